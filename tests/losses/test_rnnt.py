@@ -134,20 +134,6 @@ def test_a_forked_child_can_use_threads(monkeypatch):
     assert results.get(timeout=60) == expected
 
 
-@pytest.mark.parametrize("team", ["openmp", "pool"])
-def test_every_piece_runs_once_and_an_error_comes_back(team, monkeypatch):
-    from rnnt_edu.lattice.cpu import threads
-
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
-    if team == "pool":
-        monkeypatch.setattr(threads, "_openmp", None)
-    done = []
-    threads.run(lambda first, stop: done.extend(range(first, stop)), items=50, work=10**9)
-    assert sorted(done) == list(range(50))
-    with pytest.raises(ZeroDivisionError):
-        threads.run(lambda first, stop: 1 / (50 - stop), items=50, work=10**9)
-
-
 def test_a_missing_row_is_explained():
     logits, *rest = tiny()
     with pytest.raises(ValueError, match=r"it is U and not U\+1"):

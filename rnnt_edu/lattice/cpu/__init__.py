@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 
 from ..plan import Plan
-from .fronts import sweep_with_scratch
-from .rows import collect_frames, gradient_with_scratch, place_frames, score_frames, with_scratch
-from .simd import LANES
+from .fronts import sweep_utterances
+from .places import collect_frames, place_frames, remove_arcs
+from .rows import gradient_frames, score_frames
 from .threads import run
 
 ARC_WORK = 8
@@ -38,7 +38,7 @@ def copy_as(values: Tensor, dtype: torch.dtype) -> Tensor:
 def no_arcs(plan: Plan, dtype: np.dtype) -> np.ndarray:
     """Weights (B, N, K, J) that are all -inf."""
     weights = np.empty(plan.shape, dtype)
-    run(lambda a, b: weights[a:b].fill(-np.inf), items=len(weights), work=weights.size // 4)
+    run(remove_arcs, weights, items=len(weights), work=weights.size // 4)
     return weights
 
 
@@ -47,11 +47,10 @@ def score(plan: Plan, logits: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
     x = as_array(logits)
     B, T, R, _ = x.shape
     weights = no_arcs(plan, x.dtype)
-    room = R + -R % LANES if R > 1 else 1  # whole vectors, because a partial store is slow
-    normalisers = np.empty((B, T, len(plan.columns) - 1, 2, room), x.dtype)
+    normalisers = np.empty((len(plan.columns) - 1, 2, B * T * R), x.dtype)
     overflow = np.zeros(B, np.bool_)
     work = x.size + ARC_WORK * weights.size // 4
-    run(with_scratch, score_frames, plan, x, weights, normalisers, overflow, items=B * T, work=work)
+    run(score_frames, plan, x, weights, normalisers, overflow, items=B * T, work=work)
     flags = torch.from_numpy(overflow) if np.count_nonzero(overflow) else None
     return torch.from_numpy(weights), flags, torch.from_numpy(normalisers)
 
@@ -60,7 +59,7 @@ def sweep(plan: Plan, weights: Tensor, *, flow: bool) -> tuple[Tensor, Tensor]:
     """Stage 2: the log of the sum over paths (B,) and, if `flow`, occupancy in place of weights."""
     w = weights.numpy()
     log_totals = np.empty(len(w), w.dtype)
-    run(sweep_with_scratch, plan, w, flow, log_totals, items=len(w), work=ARC_WORK * w.size)
+    run(sweep_utterances, plan, w, flow, log_totals, items=len(w), work=ARC_WORK * w.size)
     return torch.from_numpy(log_totals), weights
 
 
@@ -69,9 +68,9 @@ def sweep_scores(plan: Plan, scores: Tensor) -> tuple[Tensor, Tensor]:
     x = as_array(scores)
     weights, overflow, occupancy = no_arcs(plan, x.dtype), np.zeros(len(x), bool), np.zeros_like(x)
     split = {"items": x.shape[0] * x.shape[1], "work": ARC_WORK * x.size // 4}
-    run(with_scratch, place_frames, plan, x, weights, overflow, **split)
+    run(place_frames, plan, x, weights, overflow, **split)
     log_totals, _ = sweep(plan, torch.from_numpy(weights), flow=True)
-    run(with_scratch, collect_frames, plan, weights, overflow, occupancy, **split)
+    run(collect_frames, plan, weights, overflow, occupancy, **split)
     log_totals.numpy()[overflow] = np.nan
     return log_totals, torch.from_numpy(occupancy)
 
@@ -84,8 +83,15 @@ def gradient(
     flow = occupancy.numpy()
     is_zero = x.nbytes > FRESH_PAGES
     result = (np.zeros if is_zero else np.empty)(x.shape, x.dtype)
-    args = plan, x, normalisers.numpy(), flow, scale.numpy().astype(x.dtype), clamp, result, is_zero
+    args = (
+        plan,
+        (x, normalisers.numpy(), flow),
+        scale.numpy().astype(x.dtype),
+        clamp,
+        result,
+        is_zero,
+    )
     work = x.size + ARC_WORK * flow.size // 4
-    run(gradient_with_scratch, *args, items=x.shape[0] * x.shape[1], work=work)
+    run(gradient_frames, *args, items=x.shape[0] * x.shape[1], work=work)
     wide = torch.from_numpy(result)
     return wide if wide.dtype == logits.dtype else copy_as(wide, logits.dtype)

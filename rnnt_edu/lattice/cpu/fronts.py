@@ -14,9 +14,10 @@ import numpy as np
 from .. import scalars
 from ..plan import Plan
 from ..scalars import NEGLIGIBLE_32, NEGLIGIBLE_64
-from .jit import helper, kernel
+from .jit import helper, kernel_with_scratch
 from .maths import exp, log1p, maximum
 from .simd import LANES, by_precision, convert, full, load, store, stretch, where
+from .threads import Team, share
 
 Array = Any
 cell, last_front = helper(scalars.cell), helper(scalars.last_front)
@@ -46,25 +47,34 @@ def look_onward(plan: Plan, b: int, n: int, weights: Array, beta: Array, onward:
 
 
 @helper
-def sum_onward(onward: Array, j: int, shares: Array) -> Any:
-    """Beta of the nodes in cells j.., which is the log of the sum over k. Fills in their shares."""
-    peak = full(onward, -math.inf)
+def sum_onward(onward: Array, size: int, shares: Array, beta: Array) -> None:
+    """A front's beta, which is the log of the sum over k, and its shares.
+
+    Each step is a loop of its own, so that the processor can work on several vectors at once.
+    """
+    # Beta grows to thousands and needs float64. Gaps below the peak do not.
+    for j in range(0, size, LANES):
+        peak = get(onward, 0, j)
+        for k in range(1, len(onward)):
+            peak = maximum(peak, get(onward, k, j))
+        put(beta, 0, j, peak)
+        origin = where(peak == -math.inf, 0.0, peak)
+        for k in range(len(onward)):
+            put(shares, k, j, convert(get(onward, k, j) - origin, shares))
     for k in range(len(onward)):
-        peak = maximum(peak, get(onward, k, j))
-    origin = where(peak == -math.inf, 0.0, peak)
-    # Beta grows to thousands and needs float64. Gaps below the peak do not. Terms of exactly 1
-    # are counted apart, or they would round away the rest, and with it a loss near 0.
-    ones, rest = full(shares, 0.0), full(shares, 0.0)
-    for k in range(len(onward)):
-        gap = convert(get(onward, k, j) - origin, shares)
-        term = exp(gap)
-        put(shares, k, j, term)
-        ones += where(gap == 0.0, term, 0.0)
-        rest += where(gap == 0.0, 0.0, term)
-    rest = maximum(ones - 1.0, 0.0) + rest
-    for k in range(len(onward)):
-        put(shares, k, j, get(shares, k, j) / (1.0 + rest))
-    return peak + convert(log1p(rest), onward)
+        for j in range(0, size, LANES):
+            put(shares, k, j, exp(get(shares, k, j)))
+    for j in range(0, size, LANES):
+        # The largest term is 1. It would round away the rest, and with it a loss near 0.
+        best, rest = get(shares, 0, j), full(shares, 0.0)
+        for k in range(1, len(onward)):
+            rival = get(shares, k, j)
+            rest += where(best < rival, best, rival)
+            best = maximum(best, rival)
+        put(beta, 0, j, get(beta, 0, j) + convert(log1p(rest), beta))
+        inverse = 1.0 / (1.0 + rest)
+        for k in range(len(onward)):
+            put(shares, k, j, get(shares, k, j) * inverse)
 
 
 @helper
@@ -72,8 +82,7 @@ def sweep_beta(plan: Plan, b: int, weights: Array, beta: Array, onward: Array) -
     """Fill in beta, and replace each arc's weight by its share."""
     for n in range(last_front(plan, b), -1, -1):
         look_onward(plan, b, n, weights, beta, onward)
-        for j in range(0, plan.sizes[b, n], LANES):
-            put(beta, n, j, sum_onward(onward, j, weights[n]))
+        sum_onward(onward, plan.sizes[b, n], weights[n], beta[n:])
         for u in range(max(0, plan.tops[b] + 1 - plan.end_rows), plan.tops[b] + 1):
             front, j = cell(plan, b, plan.frames[b], u)
             if front == n:
@@ -98,25 +107,12 @@ def pour_flow(plan: Plan, b: int, shares: Array) -> None:
                 put(shares[n], k, j, get(shares[n], k, j) * inflow)
 
 
-@kernel
-def sweep_utterances(
-    plan: Plan,
-    weights: Array,
-    beta: Array,
-    onward: Array,
-    flow: bool,
-    log_totals: Array,
-    first: int,
-    stop: int,
-) -> None:
-    for b in range(first, stop):
+@kernel_with_scratch
+def sweep_utterances(plan: Plan, weights: Array, flow: bool, log_totals: Array, team: Team) -> None:
+    _, N, K, J = weights.shape
+    beta, onward = np.empty((N, J)), np.empty((K, J))  # reused, so that they stay in the cache
+    for b in share(team):
         sweep_beta(plan, b, weights[b], beta, onward)
         log_totals[b] = beta[0, 0]
         if flow:
             pour_flow(plan, b, weights[b])
-
-
-def sweep_with_scratch(plan: Plan, weights: Array, *args: Any) -> None:
-    """Each piece of work gets one beta, which its utterances reuse while it is in the cache."""
-    _, N, K, J = weights.shape
-    sweep_utterances(plan, weights, np.empty((N, J)), np.empty((K, J)), *args)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numba
 
-# Kernels allocate nothing, so they can do without reference counts on every slice.
+# Code that allocates nothing can do without reference counts, which are slow, on every slice.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 helper = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 # Without reference counts a helper may not return a view, unless it is pasted into its caller.
@@ -20,8 +20,13 @@ _VERSION = zlib.crc32(
 )
 
 
-def kernel(function: Callable[..., None]) -> Any:
+def kernel(function: Callable[..., None], **options: Any) -> Any:
     """Compile on first use, keep the result on disk, and release the GIL while running."""
     # Numba's cache watches only the kernel's own file. A new name stops stale helpers from running.
     function.__qualname__ += f"_{_VERSION:08x}"
-    return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    return numba.njit(nogil=True, cache=True, **_OPTIONS | options)(function)
+
+
+def kernel_with_scratch(function: Callable[..., None]) -> Any:
+    """A kernel in which each thread allocates arrays. Slices are slow in it, not in its helpers."""
+    return kernel(function, _nrt=True)

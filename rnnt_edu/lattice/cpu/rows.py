@@ -1,4 +1,8 @@
-"""Stages 1 and 3 on the CPU: between a frame's rows of logits and its arcs."""
+"""Stages 1 and 3 on the CPU: between a frame's rows of logits and its arcs.
+
+Logits are (B, T, R, V), and an item of work is one of their B * T frames. The normalisers are
+(S, 2, B * T * R): for each softmax, every row's peak and log sum.
+"""
 
 import math
 from typing import Any
@@ -6,74 +10,75 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from .. import scalars
 from ..plan import Plan
-from .jit import helper, inlined, kernel
-from .simd import stretch
-from .softmax import clamp_row, normalise, write_softmax
+from .jit import helper, kernel_with_scratch
+from .maths import exp
+from .places import arc_bias, frame_at, locate, nodes_in_frame, of_kind
+from .simd import LANES, full, lane_sum, load, store, stretch
+from .softmax import SHORT, clamp_row, normalise_long, normalise_short, write_terms
+from .threads import Team, share
 
 Array = Any
-cell, nodes_in_frame = helper(scalars.cell), helper(scalars.nodes_in_frame)
-arc_bias = helper(scalars.arc_bias)
 
 
 @helper
-def frame_at(item: int, T: int) -> tuple[int, int]:
-    """divmod. Knowing that an index is not negative, the compiler drops its test for that."""
-    return max(item // T, 0), max(item % T, 0)
+def normalise_frame(
+    plan: Plan, item: int, logits: Array, normalisers: Array, done: int, side: Array
+) -> int:
+    """Short rows go in groups that run on into later frames. `done` is where the last one ended."""
+    _, T, R, V = logits.shape
+    b, t = frame_at(item, T)
+    low, high = item * R, item * R + min(nodes_in_frame(plan, b, t), R)
+    groups = range(done if done - LANES <= low < done else low, high, LANES)
+    for s in range(len(normalisers)):
+        first, stop = plan.columns[s], plan.columns[s + 1]
+        peaks, log_sums = normalisers[s, 0], normalisers[s, 1]
+        if 4 <= stop - first <= SHORT and len(peaks) >= LANES:
+            for start in groups:
+                r = min(start, len(peaks) - LANES)
+                found = normalise_short(stretch(logits, r * V, LANES * V), V, first, stop, side)
+                store(stretch(peaks, r, LANES), 0, found[0])
+                store(stretch(log_sums, r, LANES), 0, found[1])
+        else:
+            normalise_long(logits[b, t], first, stop, peaks[low:high], log_sums[low:high])
+    return groups.start + len(groups) * LANES if len(groups) else done
 
 
-@inlined
-def locate(plan: Plan, b: int, t: int, scratch: Array) -> Array:
-    """Where each node of frame t is stored: its offset in one utterance's (N, K, J) array."""
-    places, start = stretch(scratch, 0, nodes_in_frame(plan, b, t)), plan.start[b, t]
-    front_size = len(plan.steps) * plan.widest
-    n, j = cell(plan, b, t, start) if len(places) else (0, 0)
-    if plan.skew:  # each row is on the next front
-        lowest = stretch(plan.lowest[b], n, len(places))
-        for w in range(len(places)):
-            places[w] = (n + w) * front_size + start + w - lowest[w]
-    else:  # the frame is a front
-        for w in range(len(places)):
-            places[w] = n * front_size + j + w
-    return places
+@helper
+def score_arcs(
+    plan: Plan, item: int, logits: Array, normalisers: Array, weights: Array, scratch: Array
+) -> bool:
+    """Write the weights of the frame's arcs. Returns whether any of its rows overflowed."""
+    _, T, R, _ = logits.shape
+    b, t = frame_at(item, T)
+    places, frame, total = locate(plan, b, t, scratch), logits[b, t], full(logits, 0.0)
+    own_row, rows = R > 1, min(len(places), R)
+    for s in range(len(normalisers)):
+        peaks = stretch(normalisers[s, 0], item * R, rows)
+        log_sums = stretch(normalisers[s, 1], item * R, rows)
+        for r in range(0, rows, LANES):
+            total += load(log_sums, r, 0.0)
+        for k in range(len(plan.steps)):
+            columns, out = plan.classes[b, s, k, plan.start[b, t] :], of_kind(weights[b], k)
+            bias = weights.dtype.type(arc_bias(plan, b, t, k))
+            for w in range(len(places)):
+                if columns[w] >= 0:
+                    r = uint64(w * own_row)
+                    log_prob = frame[r, columns[w]] - peaks[r] - log_sums[r]
+                    out[places[w]] = log_prob + (out[places[w]] if s else bias)
+    return math.isnan(lane_sum(total))
 
 
-@inlined
-def of_kind(values: Array, k: int) -> Array:
-    """One utterance's (N, K, J) array, shifted so that a node's offset finds its arc k."""
-    return stretch(values, k * values.shape[2], values.size - k * values.shape[2])
-
-
-@kernel
+@kernel_with_scratch
 def score_frames(
-    scratch: Array,
-    plan: Plan,
-    logits: Array,
-    weights: Array,
-    normalisers: Array,
-    overflow: Array,
-    first: int,
-    stop: int,
+    plan: Plan, logits: Array, weights: Array, normalisers: Array, overflow: Array, team: Team
 ) -> None:
     """Stage 1: reduce each row of logits to its normaliser and its arcs' log-weights."""
-    own_row = logits.shape[2] > 1
-    for item in range(first, stop):
-        b, t = frame_at(item, logits.shape[1])
-        places, frame = locate(plan, b, t, scratch), logits[b, t]
-        rows = min(len(places), len(frame))
-        for s in range(len(plan.columns) - 1):
-            peaks, log_sums = normalisers[b, t, s, 0, :rows], normalisers[b, t, s, 1]
-            if normalise(frame, plan.columns[s], plan.columns[s + 1], peaks, log_sums):
-                overflow[b] = True
-            for k in range(len(plan.steps)):
-                columns, out = plan.classes[b, s, k, plan.start[b, t] :], of_kind(weights[b], k)
-                bias = weights.dtype.type(arc_bias(plan, b, t, k))
-                for w in range(len(places)):
-                    if columns[w] >= 0:
-                        r = uint64(w * own_row)
-                        log_prob = frame[r, columns[w]] - peaks[r] - log_sums[r]
-                        out[places[w]] = log_prob + (out[places[w]] if s else bias)
+    scratch, side, done = np.empty(plan.width, np.uint64), np.empty(SHORT * LANES, logits.dtype), 0
+    for item in share(team):
+        done = normalise_frame(plan, item, logits, normalisers, done, side)
+        if score_arcs(plan, item, logits, normalisers, weights, scratch):
+            overflow[item // logits.shape[1]] = True
 
 
 @helper
@@ -92,89 +97,47 @@ def sum_leaving(places: Array, occupancy: Array, scales: Array, scale: float, ou
             out[0] += total * factor
 
 
-@kernel
-def gradient_frames(
-    scratch: Array,
-    plan: Plan,
-    sums: Array,
-    logits: Array,
-    normalisers: Array,
-    occupancy: Array,
-    scale: Array,
-    clamp: float,
-    gradient: Array,
-    is_zero: bool,
-    first: int,
-    stop: int,
+@helper
+def write_frame(
+    plan: Plan, item: int, forward: Any, scale: Array, gradient: Array, is_zero: bool, scratch: Any
 ) -> None:
-    """Stage 3: softmax * (flow out of the row's nodes) - (flow through each class).
+    """softmax * (flow out of the row's nodes) - (flow through each class)."""
+    logits, normalisers, occupancy = forward
+    _, T, R, _ = logits.shape
+    b, t = frame_at(item, T)
+    places, frame, out = locate(plan, b, t, scratch[0]), logits[b, t], gradient[b, t]
+    own_row, factors = R > 1, scratch[1][: min(len(places), R)]
+    if not is_zero:
+        used = len(factors) * out.shape[1]
+        stretch(out, used, out.size - used)[:] = 0
+    for s in range(len(normalisers)):
+        peaks = stretch(normalisers[s, 0], item * R, len(factors))
+        log_sums = stretch(normalisers[s, 1], item * R, len(factors))
+        sum_leaving(places, occupancy[b], plan.gradient_scales[s], scale[b], factors)
+        for r in range(0, len(factors), LANES):
+            store(scratch[1], r, load(factors, r, 0.0) * exp(0.0 - load(log_sums, r, 0.0)))
+        write_terms(frame, plan.columns[s], plan.columns[s + 1], peaks, factors, out, is_zero)
+        for k in range(len(plan.steps)):
+            columns, flow = plan.classes[b, s, k, plan.start[b, t] :], of_kind(occupancy[b], k)
+            factor = out.dtype.type(plan.gradient_scales[s, k] * scale[b])
+            for w in range(len(places)):
+                if flow[places[w]] > 0 and columns[w] >= 0:
+                    out[uint64(w * own_row), columns[w]] -= flow[places[w]] * factor
+
+
+@kernel_with_scratch
+def gradient_frames(
+    plan: Plan, forward: Any, scale: Array, clamp: float, gradient: Array, is_zero: bool, team: Team
+) -> None:
+    """Stage 3, from what the forward pass left: logits, normalisers and occupancy.
 
     If `gradient` is zero already, rows through which nothing flows are never touched.
     """
-    own_row = logits.shape[2] > 1
-    for item in range(first, stop):
-        b, t = frame_at(item, logits.shape[1])
-        places, frame, out = locate(plan, b, t, scratch), logits[b, t], gradient[b, t]
-        leaving = sums[: min(len(places), len(frame))]
-        used = len(leaving) * out.shape[1]
-        if not is_zero:
-            stretch(out, used, out.size - used)[:] = 0
-        for s in range(len(plan.columns) - 1):
-            low, high = plan.columns[s], plan.columns[s + 1]
-            sum_leaving(places, occupancy[b], plan.gradient_scales[s], scale[b], leaving)
-            write_softmax(frame, low, high, normalisers[b, t, s], leaving, out, is_zero)
-            for k in range(len(plan.steps)):
-                columns, flow = plan.classes[b, s, k, plan.start[b, t] :], of_kind(occupancy[b], k)
-                factor = out.dtype.type(plan.gradient_scales[s, k] * scale[b])
-                for w in range(len(places)):
-                    if flow[places[w]] > 0 and columns[w] >= 0:
-                        out[uint64(w * own_row), columns[w]] -= flow[places[w]] * factor
+    _, T, R, V = gradient.shape
+    scratch = np.empty(plan.width, np.uint64), np.empty(R + LANES, gradient.dtype)
+    for item in share(team):
+        write_frame(plan, item, forward, scale, gradient, is_zero, scratch)
         if clamp < math.inf:
-            clamp_row(stretch(out, 0, used), clamp * abs(scale[b]))
-
-
-@kernel
-def place_frames(
-    scratch: Array,
-    plan: Plan,
-    scores: Array,
-    weights: Array,
-    overflow: Array,
-    first: int,
-    stop: int,
-) -> None:
-    """Stage 1 for scores (B, T, W, K) that need no softmax."""
-    for item in range(first, stop):
-        b, t = frame_at(item, scores.shape[1])
-        places, frame = locate(plan, b, t, scratch), scores[b, t]
-        for k in range(len(plan.steps)):
-            columns, out = plan.classes[b, 0, k, plan.start[b, t] :], of_kind(weights[b], k)
-            bias = weights.dtype.type(arc_bias(plan, b, t, k))
-            for w in range(len(places)):
-                if not frame[w, k] < math.inf:
-                    overflow[b] = True
-                if columns[w] >= 0:
-                    out[places[w]] = frame[w, k] + bias
-
-
-@kernel
-def collect_frames(
-    scratch: Array, plan: Plan, occupancy: Array, overflow: Array, out: Array, first: int, stop: int
-) -> None:
-    """Occupancy back from the fronts to (B, T, W, K); NaN for an utterance that overflowed."""
-    for item in range(first, stop):
-        b, t = frame_at(item, out.shape[1])
-        places, frame = locate(plan, b, t, scratch), out[b, t]
-        for k in range(len(plan.steps)):
-            flow = of_kind(occupancy[b], k)
-            for w in range(len(places)):
-                frame[w, k] = math.nan if overflow[b] else flow[places[w]]
-
-
-def with_scratch(function: Any, plan: Plan, *args: Any) -> None:
-    """Each piece of work needs its own room for a frame's offsets."""
-    function(np.empty(plan.width, np.uint64), plan, *args)
-
-
-def gradient_with_scratch(plan: Plan, logits: Array, *args: Any) -> None:
-    with_scratch(gradient_frames, plan, np.empty(plan.width, logits.dtype), logits, *args)
+            b, t = frame_at(item, T)
+            size = min(nodes_in_frame(plan, b, t), R) * V
+            clamp_row(stretch(gradient, item * R * V, size), clamp * abs(scale[b]))

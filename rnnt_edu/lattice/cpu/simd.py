@@ -1,4 +1,4 @@
-"""A vector of sixteen numbers, for Numba: the only file that speaks LLVM.
+"""A vector of sixteen numbers, for Numba, written in LLVM.
 
 Numba vectorises a loop only when it is long, simple and free of `exp`. Rows of 29 classes and
 short diagonals are none of these, so the kernels say outright which work goes in vectors.
@@ -7,7 +7,7 @@ lane, and a scalar operand is repeated. There is no fast-math: -inf and NaN keep
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -174,6 +174,34 @@ def store(typing: Any, row: Any, at: Any, vector: Any) -> Any:
                 _call(builder, name, ir.VoidType(), args[2], address, _I32(1), mask())
 
     return types.void(row, types.int64, Vector(row.dtype)), emit
+
+
+@intrinsic
+def load_columns(typing: Any, rows: Any, column: Any, width: Any) -> Any:
+    """Four columns, from `column` on, of LANES rows of this width. All of them must exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(rows)(context, builder, args[0]).data
+        four = ir.VectorType(data.type.pointee, 4)
+
+        def pick(a: Any, b: Any, lanes: Sequence[int]) -> Any:
+            return builder.shuffle_vector(a, b, ir.VectorType(_I32, len(lanes))(list(lanes)))
+
+        parts, at = [], builder.gep(data, [args[1]])
+        for _ in range(LANES):
+            parts.append(builder.load(builder.bitcast(at, four.as_pointer()), align=1))
+            at = builder.gep(at, [args[2]])
+        # Four vectors hold 4 x 4 squares side by side. Dealing out odd and even lanes twice
+        # transposes each square, and never moves a number far, which would be slow.
+        eights = [pick(parts[i], parts[i + 4], range(8)) for i in (0, 1, 2, 3, 8, 9, 10, 11)]
+        vectors = [pick(eights[i], eights[i + 4], range(LANES)) for i in range(4)]
+        evens = [side + lane for side in range(0, LANES, 4) for lane in (0, 2, LANES, LANES + 2)]
+        for _ in range(2):
+            deals = evens, [lane + 1 for lane in evens]
+            vectors = [pick(vectors[i], vectors[i + 1], lanes) for lanes in deals for i in (0, 2)]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(Vector(rows.dtype), 4)(rows, types.int64, types.int64), emit
 
 
 @intrinsic

@@ -1,16 +1,35 @@
-"""The V-wide work, on a frame of logits (R, V) whose columns first..stop-1 form a softmax."""
+"""The V-wide work, on rows of logits whose columns first..stop-1 form a softmax.
+
+The loops work on sixteen lanes that never meet. A long row is dealt out among all the lanes, which
+are combined at its end. For a short row that would be most of the work, so it gets one lane to
+itself, beside fifteen other rows.
+
+A row's normaliser is kept as peak + log_sum. The log_sum is NaN if the row holds NaN or +inf.
+"""
 
 import math
 from typing import Any
 
 from .jit import helper
 from .maths import exp, log1p, maximum
-from .simd import LANES, count, full, lane_max, lane_sum, load, prefetch, store, stretch, where
+from .simd import (
+    LANES,
+    count,
+    full,
+    lane_max,
+    lane_sum,
+    load,
+    load_columns,
+    prefetch,
+    store,
+    stretch,
+    where,
+)
 
 Array = Any
 
-TILE = 2048
-"""How many logits to take through both passes at once. They stay in the fastest cache."""
+SHORT = 128
+"""The most columns in a short row."""
 
 
 @helper
@@ -24,66 +43,98 @@ def find_peak(row: Array) -> float:
 
 
 @helper
-def add_terms(gap: Any, peaks: int, rest: Any) -> tuple[int, Any]:
-    """Add exp(gap) to a sum in two parts: a count of the terms that are exactly 1, and the rest."""
-    return peaks + count(gap == 0.0), rest + where(gap == 0.0, 0.0, exp(gap))
-
-
-@helper
-def sum_rest(row: Array, peak: float, ahead: int) -> float:
-    """sum(exp(row - peak)) - 1, and NaN if the row holds NaN or +inf."""
-    last = (len(row) - 1) // LANES * LANES  # only the last vector can fall off the row's end
-    prefetch(row, last + ahead)
-    peaks, rest = add_terms(load(row, last, -math.inf) - peak, 0, full(row, 0.0))
+def sum_rest(values: Array, peak: Any, upcoming: Array) -> tuple[Any, Any]:
+    """In each lane: the largest value, and the sum of exp(value - peak) over all the others."""
+    last = (len(values) - 1) // LANES * LANES  # only the last vector can fall off the end
+    best, rest = load(values, last, -math.inf), full(values, 0.0)
     for v in range(0, last, LANES):
-        prefetch(row, v + ahead)  # memory fetches the next tile while this one is summed
-        peaks, rest = add_terms(load(stretch(row, v, LANES), 0, 0.0) - peak, peaks, rest)
-    return lane_sum(rest) + row.dtype.type(peaks - 1) if peaks > 1 else lane_sum(rest)
+        prefetch(upcoming, v)  # memory fetches the next logits while these are summed
+        rival = load(stretch(values, v, LANES), 0, 0.0)
+        loser, best = where(best < rival, best, rival), maximum(best, rival)
+        rest += exp(loser - peak)
+    prefetch(upcoming, last)
+    return best, rest
 
 
 @helper
-def normalise(frame: Array, first: int, stop: int, peaks: Array, log_sums: Array) -> bool:
-    """logsumexp of each row, as peaks + log_sums. Returns whether any row overflowed."""
-    V, total = frame.shape[1], full(frame, 0.0)
-    tile, high = max(1, TILE // V), 0
-    while high < len(peaks):
-        low, high = max(high, 0), min(high + tile, len(peaks))  # max: see `rows.frame_at`
-        for r in range(low, high):
-            peaks[r] = find_peak(stretch(frame, r * V + first, stop - first))
-        for r in range(low, high):
-            log_sums[r] = sum_rest(stretch(frame, r * V + first, stop - first), peaks[r], tile * V)
+def normalise_long(rows: Array, first: int, stop: int, peaks: Array, log_sums: Array) -> None:
+    """The normalisers of the first len(peaks) rows, one row at a time."""
+    V = rows.shape[1]
+    ahead = V * max(1, 1024 // V)
+    for r in range(len(peaks)):
+        row = stretch(rows, r * V + first, stop - first)
+        peaks[r] = peak = find_peak(row)
+        best, rest = sum_rest(row, peak, stretch(row, ahead, 0))
+        # The lanes' winners join the rest, except for one that equals the peak.
+        at_peak = best - peak == 0.0
+        rest += where(at_peak, 0.0, exp(best - peak))
+        log_sums[r] = lane_sum(rest) + row.dtype.type(max(count(at_peak) - 1, 0))
     for r in range(0, len(peaks), LANES):
-        sums = load(stretch(log_sums, 0, len(peaks)), r, 0.0)
-        store(log_sums, r, log1p(sums))
-        total += sums
-    return math.isnan(lane_sum(total))
+        store(log_sums, r, log1p(load(log_sums, r, 0.0)))
 
 
 @helper
-def write_softmax(
-    frame: Array, first: int, stop: int, kept: Array, factors: Array, out: Array, is_zero: bool
+def normalise_short(rows: Array, V: int, first: int, stop: int, side: Array) -> tuple[Any, Any]:
+    """The normalisers of LANES rows, once they are turned on their `side`. It needs 4 columns."""
+    peaks = full(rows, -math.inf)
+    for start in range(first, stop, 4):
+        v = min(start, stop - 4)
+        columns = load_columns(rows, v, V)
+        for i in range(4):
+            store(stretch(side, (v - first + i) * LANES, LANES), 0, columns[i])
+            peaks = maximum(peaks, columns[i])
+    peaks = where(peaks == -math.inf, 0.0, peaks)
+    upcoming = stretch(rows, 2 * LANES * V, 0)
+    best, rest = sum_rest(stretch(side, 0, (stop - first) * LANES), peaks, upcoming)
+    return peaks, where(best < math.inf, log1p(rest), math.nan)
+
+
+@helper
+def write_rows(
+    rows: Array,
+    first: int,
+    stop: int,
+    peaks: Array,
+    factors: Array,
+    out: Array,
+    is_zero: bool,
+    lanes: int,
 ) -> None:
-    """out[r] = factors[r] * softmax(frame[r]), from the peaks and log sums that were `kept`.
+    V = rows.shape[1]
+    # The next frame's flow passes through much the same rows, but it may be too far away to keep.
+    ahead = 2 * rows.size if rows.size <= 8192 else max(V, 256)
+    for r in range(len(factors)):
+        at, last, peak, factor = r * V + first, r * V + stop - lanes, peaks[r], factors[r]
+        if factor != 0:
+            while True:
+                prefetch(rows, at + ahead)
+                prefetch(out, at + ahead)
+                logits = load(stretch(rows, at, lanes), 0, -math.inf)
+                store(stretch(out, at, lanes), 0, exp(logits - peak) * factor)
+                if at == last:
+                    break
+                at = min(at + lanes, last)  # a partial store is slow, so the last vector overlaps
+        elif not is_zero:
+            while True:
+                prefetch(out, at + ahead)
+                store(stretch(out, at, lanes), 0, full(out, 0.0))
+                if at == last:
+                    break
+                at = min(at + lanes, last)
+
+
+@helper
+def write_terms(
+    rows: Array, first: int, stop: int, peaks: Array, factors: Array, out: Array, is_zero: bool
+) -> None:
+    """out[r] = factors[r] * exp(rows[r] - peaks[r]).
 
     A row whose factor is zero is not read and, if `out` is zero already, not written.
     """
-    V = frame.shape[1]
-    # The next frame's flow passes through much the same rows, but it may be too far away to keep.
-    ahead = 2 * frame.size if frame.size <= 4 * TILE else max(V, 256)
-    for r in range(len(factors)):
-        factor, peak, log_sum = factors[r], kept[0, r], kept[1, r]
-        row = stretch(frame, r * V + first, stop - first)
-        # A partial store is slow. Spare lanes hold zeros, so they may spill into later rows.
-        room = (len(factors) - r) * V - first if stop - first == V else stop - first
-        target = stretch(out, r * V + first, room)
-        if factor != 0:
-            for v in range(0, len(row), LANES):
-                prefetch(row, v + ahead)
-                prefetch(target, v + ahead)
-                store(target, v, exp(load(row, v, -math.inf) - peak - log_sum) * factor)
-        elif not is_zero:
-            for v in range(0, len(row), LANES):
-                store(target, v, full(out, 0.0))
+    if stop - first >= LANES:  # a constant lets the compiler drop the masks
+        write_rows(rows, first, stop, peaks, factors, out, is_zero, LANES)
+    else:
+        write_rows(rows, first, stop, peaks, factors, out, is_zero, stop - first)
 
 
 @helper

@@ -1,7 +1,13 @@
-"""Sharing a kernel's work among threads. Kernels release the GIL, so Python can hand out pieces.
+"""Sharing a kernel's items of work among threads.
+
+A kernel takes a `team` as its last argument, and loops once over `share(team)`. Every thread runs
+the whole kernel. It works through its own part of the items a piece at a time, and then helps with
+the other parts. So a ragged batch keeps all threads busy, and yet a thread mostly meets the same
+utterances in every stage. That matters: moving numbers between two cores' caches is slow.
 
 The threads are torch's own where possible. After each operation they spin for a while, waiting
-for the next, so in a training loop any other threads would find the cores busy.
+for the next, so in a training loop any other threads would find the cores busy. They never enter
+Python, because waiting for its lock takes as long as scoring thousands of nodes.
 
 Numba's `parallel=True` is not used: one of its threading layers kills a forked data loader, and
 another aborts when two Python threads call it.
@@ -10,55 +16,62 @@ another aborts when two Python threads call it.
 import contextlib
 import ctypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
 import torch
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
-WORTH_A_THREAD = 100_000
-"""Work, in logits read or their equivalent, that takes longer than waking a thread."""
-PIECES_PER_THREAD = 3
+from .jit import helper, inlined
 
-_Task = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-# OpenMP's entry point, in the runtime that torch has loaded. Windows does not expose it.
-_openmp = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+Team = Any
+DONE, ITEMS, PIECE, THREADS, OPENMP, WHO, TAKEN = range(7)
+"""A team is an array of these numbers, with one TAKEN for each part.
+
+OPENMP and WHO are the addresses of C functions, or 0.
+"""
+
+WORTH_A_THREAD = 30_000
+"""Work, in logits read or their equivalent, that takes longer than calling in a thread."""
+PIECES_PER_THREAD = 32
+
+# In the OpenMP runtime that torch has loaded. Windows does not expose them.
+_openmp, _who = (
+    ctypes.cast(getattr(ctypes.CDLL(torch._C.__file__), name, 0), ctypes.c_void_p).value or 0
+    for name in ("GOMP_parallel", "omp_get_thread_num")
+)
 _pool = ThreadPoolExecutor(os.cpu_count())
 
 
 def _after_fork() -> None:
     """A child inherits no threads, and OpenMP would wait for them for ever."""
     global _openmp, _pool
-    _openmp, _pool = None, ThreadPoolExecutor(os.cpu_count())
+    _openmp, _pool = 0, ThreadPoolExecutor(os.cpu_count())
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
 
-def run(function: Callable[..., None], *args: Any, items: int, work: int) -> None:
-    """Call `function(*args, first, stop)` on pieces of range(items), on torch's thread count."""
+def run(kernel: Callable[..., None], *args: Any, items: int, work: int) -> None:
+    """Call `kernel(*args, team)` to do range(items), on as many threads as torch may use."""
     threads = torch.get_num_threads()
-    count = min(items, work // WORTH_A_THREAD, threads * PIECES_PER_THREAD)
-    if threads == 1 or count <= 1:
-        return function(*args, 0, items)
-    pieces, errors = iter(range(count)), []
-
-    # Each thread takes the next piece when it is free, so a ragged batch keeps all of them busy.
-    def take_pieces(_: object = None) -> None:
-        try:
-            for piece in pieces:
-                function(*args, items * piece // count, items * (piece + 1) // count)
-        except BaseException as error:  # it cannot pass through C
-            errors.append(error)
-
+    pieces = min(items, work // WORTH_A_THREAD, threads * PIECES_PER_THREAD)
+    if threads == 1 or pieces <= 1:
+        return kernel(*args, np.array([0, items, items, 1, 0, 0, 0], np.int64))
+    # OpenMP is asked for all its threads, because it would end any that were left out.
+    team = np.array([0, items, items // pieces, threads, _openmp, _who] + [0] * threads, np.int64)
     if _openmp:
-        # The whole team: OpenMP would end any threads that it was not asked for.
-        _openmp(_Task(take_pieces), None, threads, 0)
+        kernel(*args, team)
     else:
-        _on_pool(take_pieces, min(threads, count))
-    if errors:
-        raise errors[0]
+        _on_pool(lambda: kernel(*args, team), min(threads, pieces))
+    if team[DONE] < items:  # an exception cannot pass through OpenMP
+        raise RuntimeError(f"a kernel failed on one of its threads: {kernel}")
 
 
 def _on_pool(task: Callable[[], None], threads: int) -> None:
@@ -69,3 +82,77 @@ def _on_pool(task: Callable[[], None], threads: int) -> None:
     for future in helpers:
         if not future.cancel():
             future.result()
+
+
+@inlined
+def share(team: Team) -> Iterator[int]:
+    """This thread's items. The first thread to get here calls in the others."""
+    openmp = team[OPENMP]
+    if openmp:
+        team[OPENMP] = 0
+        _restart_on_every_thread(openmp, team[THREADS])
+    return _take_pieces(team)
+
+
+@helper
+def _take_pieces(team: Team) -> Iterator[int]:
+    items, threads = team[ITEMS], team[THREADS]
+    me = _call(team[WHO]) if team[WHO] else 0
+    for turn in range(threads):
+        part = (me + turn) % threads
+        start, stop = items * part // threads, items * (part + 1) // threads
+        while True:
+            first = start + _add(team, TAKEN + part, team[PIECE])
+            size = min(team[PIECE], stop - first)
+            if size <= 0:
+                break
+            for i in range(size):  # Numba has no `yield from`
+                yield first + i
+            _add(team, DONE, size)
+
+
+@intrinsic
+def _call(typing: Any, address: Any) -> Any:
+    """Call the C function `int f(void)` at this address."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        function = ir.FunctionType(cgutils.int32_t, [])
+        return builder.call(builder.inttoptr(args[0], function.as_pointer()), [])
+
+    return types.int32(types.int64), emit
+
+
+@intrinsic
+def _add(typing: Any, team: Any, field: Any, amount: Any) -> Any:
+    """Add to team[field] in one indivisible step, and return what it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(team)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", builder.gep(data, [args[1]]), args[2], "monotonic")
+
+    return types.int64(team, types.int64, types.int64), emit
+
+
+@intrinsic
+def _restart_on_every_thread(typing: Any, openmp: Any, threads: Any) -> Any:
+    """Have OpenMP's threads call the current kernel with its own arguments, and wait for them."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kernel, module = builder.function, builder.module
+        result, exception, *arguments = kernel.args  # Numba adds the first two
+        packed = cgutils.alloca_once_value(builder, cgutils.pack_struct(builder, arguments))
+
+        task_type = ir.FunctionType(ir.VoidType(), [packed.type])
+        task = ir.Function(module, task_type, module.get_unique_name("task"))
+        task.linkage = "internal"
+        inside = ir.IRBuilder(task.append_basic_block())
+        outputs = [inside.alloca(pointer.type.pointee) for pointer in (result, exception)]
+        inputs = cgutils.unpack_tuple(inside, inside.load(task.args[0]), len(arguments))
+        inside.call(kernel, outputs + inputs, attrs=("noinline",))
+        inside.ret_void()
+
+        call = [task, packed, args[1], cgutils.int32_t(0)]
+        entry = ir.FunctionType(ir.VoidType(), [value.type for value in call])
+        builder.call(builder.inttoptr(args[0], entry.as_pointer()), call)
+
+    return types.void(types.int64, types.int32), emit

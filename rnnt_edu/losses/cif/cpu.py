@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ...lattice.cpu import as_array
 from ...lattice.cpu.jit import helper, inlined, kernel
-from ...lattice.cpu.threads import run
+from ...lattice.cpu.threads import Team, run, share
 from . import scalars
 from .scalars import Array
 
@@ -23,10 +23,8 @@ def frame_gradient(hidden: Array, position: Array, upstream: Array, t: int, out:
 
 
 @kernel
-def fill_tokens(
-    hidden: Array, position: Array, Ts: Array, out: Array, first: int, stop: int
-) -> None:
-    for item in range(first, stop):
+def fill_tokens(hidden: Array, position: Array, Ts: Array, out: Array, team: Team) -> None:
+    for item in share(team):
         b, i = divmod(item, out.shape[1])
         fill_token(hidden[b], position[b, : Ts[b]], i, out[b, i], 0, 1)
 
@@ -39,10 +37,9 @@ def frame_gradients(
     upstream: Array,
     to_hidden: Array,
     to_position: Array,
-    first: int,
-    stop: int,
+    team: Team,
 ) -> None:
-    for item in range(first, stop):
+    for item in share(team):
         b, t = divmod(item, hidden.shape[1])
         if t < Ts[b]:
             own = hidden[b], position[b, : Ts[b]], upstream[b]

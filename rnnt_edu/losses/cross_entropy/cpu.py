@@ -9,8 +9,8 @@ from torch import Tensor
 from ...lattice.cpu import as_array
 from ...lattice.cpu.jit import helper, kernel
 from ...lattice.cpu.simd import LANES, full, lane_sum, load
-from ...lattice.cpu.softmax import normalise, write_softmax
-from ...lattice.cpu.threads import run
+from ...lattice.cpu.softmax import normalise_long, write_terms
+from ...lattice.cpu.threads import Team, run, share
 from . import scalars
 
 Array = Any
@@ -27,19 +27,12 @@ def sum_gaps(values: Array, peak: float) -> float:
 
 @kernel
 def loss_rows(
-    logits: Array,
-    labels: Array,
-    on: float,
-    off: float,
-    kept: Array,
-    out: Array,
-    first: int,
-    stop: int,
+    logits: Array, labels: Array, on: float, off: float, kept: Array, out: Array, team: Team
 ) -> None:
-    for i in range(first, stop):
+    for i in share(team):
         row, label = logits[i], labels[i]
         if label >= 0:
-            normalise(logits[i : i + 1], 0, len(row), kept[i, 0], kept[i, 1])
+            normalise_long(logits[i : i + 1], 0, len(row), kept[i, 0], kept[i, 1])
             peak, log_sum = kept[i, 0, 0], kept[i, 1, 0]
             others = sum_gaps(row[:label], peak) + sum_gaps(row[label + 1 :], peak) if off else 0.0
             out[i] = token_loss(on, off, row[label] - peak, others, log_sum)
@@ -53,15 +46,15 @@ def gradient_rows(
     off: float,
     kept: Array,
     scale: Array,
+    factors: Array,
     out: Array,
-    first: int,
-    stop: int,
+    team: Team,
 ) -> None:
-    """scale * (softmax - q)."""
-    for i in range(first, stop):
+    """scale * (softmax - q), where `factors` is scale over each row's sum."""
+    for i in share(team):
         if labels[i] >= 0 and scale[i] != 0:
             row, one = out[i], slice(i, i + 1)
-            write_softmax(logits[one], 0, len(row), kept[i], scale[one], out[one], True)
+            write_terms(logits[one], 0, len(row), kept[i, 0], factors[one], out[one], True)
             at_label, floor = row[labels[i]] - on * scale[i], out.dtype.type(off * scale[i])
             for v in range(len(row) if off else 0):
                 row[v] -= floor
@@ -70,7 +63,7 @@ def gradient_rows(
 
 def forward(logits: Tensor, labels: Tensor, on: float, off: float) -> tuple[Tensor, Tensor]:
     x = as_array(logits)
-    kept, losses = np.empty((len(x), 2, 1), x.dtype), np.zeros(len(x), x.dtype)
+    kept, losses = np.zeros((len(x), 2, 1), x.dtype), np.zeros(len(x), x.dtype)
     run(loss_rows, x, labels.numpy(), on, off, kept, losses, items=len(x), work=x.size)
     return torch.from_numpy(losses), torch.from_numpy(kept)
 
@@ -80,6 +73,7 @@ def gradient(
 ) -> Tensor:
     x = as_array(logits)
     result = np.zeros(x.shape, x.dtype)
-    args = x, labels.numpy(), on, off, kept.numpy(), as_array(scale), result
+    factors = as_array(scale) * np.exp(-kept.numpy()[:, 1, 0])
+    args = x, labels.numpy(), on, off, kept.numpy(), as_array(scale), factors, result
     run(gradient_rows, *args, items=len(x), work=x.size)
     return torch.from_numpy(result)

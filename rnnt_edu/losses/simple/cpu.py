@@ -7,37 +7,35 @@ import torch
 from torch import Tensor
 
 from ...lattice.cpu import ARC_WORK, as_array
-from ...lattice.cpu.jit import helper, kernel
+from ...lattice.cpu.jit import helper, kernel, kernel_with_scratch
 from ...lattice.cpu.maths import exp_above
-from ...lattice.cpu.rows import frame_at
+from ...lattice.cpu.places import frame_at
 from ...lattice.cpu.simd import LANES, by_precision, full, load, prefetch, store, stretch
 from ...lattice.cpu.softmax import find_peak
-from ...lattice.cpu.threads import run
+from ...lattice.cpu.threads import Team, run, share
 from .wavefront import product
 
 Array = Any
 
 
 @kernel
-def exponentiate(
-    logits: Array, classes: Array, exps: Array, gaps: Array, first: int, stop: int
-) -> None:
+def exponentiate(logits: Array, classes: Array, exps: Array, gaps: Array, team: Team) -> None:
     """exps[b, i] = exp(row - its peak), and gaps[b, i] = row[classes[b, i]] - its peak."""
-    for item in range(first, stop):
+    for item in share(team):
         b, i = frame_at(item, logits.shape[1])
         row, peak = logits[b, i], find_peak(logits[b, i])
         for v in range(0, len(row), LANES):
             gap = load(row, v, 0.0) - peak
             # A small term counts here, because the other factor may peak on its class.
-            store(exps[b, i], v, exp_above(gap, by_precision(gap, -80.0, -600.0)))
+            store(exps[b, i], v, exp_above(gap, by_precision(gap, 116, 866)))
         for k in range(classes.shape[2]):
             gaps[b, i, k] = row[np.uint64(classes[b, i, k])] - peak
 
 
 @kernel
-def join_gaps(gaps: Array, lm_gaps: Array, normalisers: Array, first: int, stop: int) -> None:
+def join_gaps(gaps: Array, lm_gaps: Array, normalisers: Array, team: Team) -> None:
     """Turn am's gaps (B, T, U+1, 2) into log-probabilities."""
-    for item in range(first, stop):
+    for item in share(team):
         b, t = frame_at(item, gaps.shape[1])
         for u in range(gaps.shape[2]):
             for k in range(2):
@@ -77,29 +75,28 @@ def mix_rows(ratios: Array, others: Array, own: Array, out: Array) -> None:
                 store(out[i], v, total * load(own[i], v, 0.0))
 
 
-@kernel
-def gradient_rows(
-    ratios: Array,
-    upstream: Array,
-    classes: Array,
-    sums: Array,
-    own: Array,
-    others: Array,
-    out: Array,
-    first: int,
-    stop: int,
+@helper
+def gradient_group(
+    ratios: Array, by_node: Any, own: Array, others: Array, out: Array, item: int
 ) -> None:
-    """The gradient of one side's rows i, from the nodes (i, m) that they share with the other's."""
-    for item in range(first, stop):
-        b, group = frame_at(item, -(-out.shape[1] // 4))
-        rows = slice(4 * group, 4 * group + 4)
-        flow, columns, target = upstream[b, rows], classes[b, rows], out[b, rows]
-        low, high = find_ratios(flow, sums[b, rows], ratios)
-        mix_rows(ratios[low:high], others[b, low:high], own[b, rows], target)
-        for m in range(low, high):
-            for i in range(len(flow)):
-                for k in range(2):
-                    target[i, np.uint64(columns[i, m, k])] += flow[i, m, k]
+    """The gradient of four rows i, from the nodes (i, m) that they share with the other side's."""
+    upstream, classes, sums = by_node
+    b, group = frame_at(item, -(-out.shape[1] // 4))
+    rows = slice(4 * group, 4 * group + 4)
+    flow, columns, target = upstream[b, rows], classes[b, rows], out[b, rows]
+    low, high = find_ratios(flow, sums[b, rows], ratios)
+    mix_rows(ratios[low:high], others[b, low:high], own[b, rows], target)
+    for m in range(low, high):
+        for i in range(len(flow)):
+            for k in range(2):
+                target[i, np.uint64(columns[i, m, k])] += flow[i, m, k]
+
+
+@kernel_with_scratch
+def gradient_rows(by_node: Any, own: Array, others: Array, out: Array, team: Team) -> None:
+    ratios = np.empty((others.shape[1], 4), out.dtype)
+    for item in share(team):
+        gradient_group(ratios, by_node, own, others, out, item)
 
 
 def forward(am: Tensor, lm: Tensor, classes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -132,11 +129,6 @@ def backward(
 def _gradient(own: Tensor, others: Tensor, *by_node: np.ndarray) -> Tensor:
     (B, N, V), M = own.shape, others.shape[1]
     out = np.empty_like(own.numpy())
-    args = *by_node, own.numpy(), others.numpy(), out
-    work = B * N * M * (ARC_WORK + V // LANES)
-    run(
-        lambda *piece: gradient_rows(np.empty((M, 4), out.dtype), *args, *piece),
-        items=B * -(-N // 4),
-        work=work,
-    )
+    args = by_node, own.numpy(), others.numpy(), out
+    run(gradient_rows, *args, items=B * -(-N // 4), work=B * N * M * (ARC_WORK + V // LANES))
     return torch.from_numpy(out)

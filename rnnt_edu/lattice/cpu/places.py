@@ -1,0 +1,94 @@
+"""Where a frame's arcs are stored among the fronts, and copying scores there and back."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import scalars
+from ..plan import Plan
+from .jit import helper, inlined, kernel, kernel_with_scratch
+from .simd import stretch
+from .threads import Team, share
+
+Array = Any
+cell, nodes_in_frame = helper(scalars.cell), helper(scalars.nodes_in_frame)
+arc_bias = helper(scalars.arc_bias)
+
+
+@helper
+def frame_at(item: int, T: int) -> tuple[int, int]:
+    """divmod. Knowing that an index is not negative, the compiler drops its test for that."""
+    return max(item // T, 0), max(item % T, 0)
+
+
+@inlined
+def locate(plan: Plan, b: int, t: int, scratch: Array) -> Array:
+    """Where each node of frame t is stored: its offset in one utterance's (N, K, J) array."""
+    places, start = stretch(scratch, 0, nodes_in_frame(plan, b, t)), plan.start[b, t]
+    front_size = len(plan.steps) * plan.widest
+    n, j = cell(plan, b, t, start) if len(places) else (0, 0)
+    if plan.skew:  # each row is on the next front
+        lowest = stretch(plan.lowest[b], n, len(places))
+        for w in range(len(places)):
+            places[w] = (n + w) * front_size + start + w - lowest[w]
+    else:  # the frame is a front
+        for w in range(len(places)):
+            places[w] = n * front_size + j + w
+    return places
+
+
+@inlined
+def of_kind(values: Array, k: int) -> Array:
+    """One utterance's (N, K, J) array, shifted so that a node's offset finds its arc k."""
+    return stretch(values, k * values.shape[2], values.size - k * values.shape[2])
+
+
+@kernel
+def remove_arcs(weights: Array, team: Team) -> None:
+    for b in share(team):
+        stretch(weights[b], 0, weights[b].size)[:] = -math.inf
+
+
+@helper
+def place_frame(plan: Plan, b: int, t: int, scores: Array, weights: Array, scratch: Array) -> bool:
+    """Returns whether any of the frame's scores overflowed."""
+    places, frame, overflow = locate(plan, b, t, scratch), scores[b, t], False
+    for k in range(len(plan.steps)):
+        columns, out = plan.classes[b, 0, k, plan.start[b, t] :], of_kind(weights[b], k)
+        bias = weights.dtype.type(arc_bias(plan, b, t, k))
+        for w in range(len(places)):
+            overflow |= not frame[w, k] < math.inf
+            if columns[w] >= 0:
+                out[places[w]] = frame[w, k] + bias
+    return overflow
+
+
+@kernel_with_scratch
+def place_frames(plan: Plan, scores: Array, weights: Array, overflow: Array, team: Team) -> None:
+    """Stage 1 for scores (B, T, W, K) that need no softmax."""
+    scratch = np.empty(plan.width, np.uint64)
+    for item in share(team):
+        b, t = frame_at(item, scores.shape[1])
+        if place_frame(plan, b, t, scores, weights, scratch):
+            overflow[b] = True
+
+
+@helper
+def collect_frame(
+    plan: Plan, b: int, t: int, occupancy: Array, overflow: bool, out: Array, scratch: Array
+) -> None:
+    places, frame = locate(plan, b, t, scratch), out[b, t]
+    for k in range(len(plan.steps)):
+        flow = of_kind(occupancy[b], k)
+        for w in range(len(places)):
+            frame[w, k] = math.nan if overflow else flow[places[w]]
+
+
+@kernel_with_scratch
+def collect_frames(plan: Plan, occupancy: Array, overflow: Array, out: Array, team: Team) -> None:
+    """Occupancy back from the fronts to (B, T, W, K); NaN for an utterance that overflowed."""
+    scratch = np.empty(plan.width, np.uint64)
+    for item in share(team):
+        b, t = frame_at(item, out.shape[1])
+        collect_frame(plan, b, t, occupancy, overflow[b], out, scratch)
