@@ -1,7 +1,7 @@
 """Stages 1 and 3 on the CPU: between a frame's rows of logits and its arcs.
 
 Logits are (B, T, R, V), and an item of work is one of their B * T frames. The normalisers are
-(S, 2, B * T * R): for each softmax, every row's peak and log sum.
+(S, 2, B * T * R): for each softmax, every row's peak and rest.
 """
 
 import math
@@ -12,7 +12,7 @@ from numba import uint64
 
 from ..plan import Plan
 from .jit import helper, kernel_with_scratch
-from .maths import exp
+from .maths import log1p
 from .places import arc_bias, frame_at, locate, nodes_in_frame, of_kind
 from .simd import LANES, full, lane_sum, load, store, stretch
 from .softmax import SHORT, clamp_row, normalise_long, normalise_short, write_terms
@@ -32,32 +32,33 @@ def normalise_frame(
     groups = range(done if done - LANES <= low < done else low, high, LANES)
     for s in range(len(normalisers)):
         first, stop = plan.columns[s], plan.columns[s + 1]
-        peaks, log_sums = normalisers[s, 0], normalisers[s, 1]
+        peaks, rests = normalisers[s, 0], normalisers[s, 1]
         if 4 <= stop - first <= SHORT and len(peaks) >= LANES:
             for start in groups:
                 r = min(start, len(peaks) - LANES)
                 found = normalise_short(stretch(logits, r * V, LANES * V), V, first, stop, side)
                 store(stretch(peaks, r, LANES), 0, found[0])
-                store(stretch(log_sums, r, LANES), 0, found[1])
+                store(stretch(rests, r, LANES), 0, found[1])
         else:
-            normalise_long(logits[b, t], first, stop, peaks[low:high], log_sums[low:high])
+            normalise_long(logits[b, t], first, stop, peaks[low:high], rests[low:high])
     return groups.start + len(groups) * LANES if len(groups) else done
 
 
 @helper
 def score_arcs(
-    plan: Plan, item: int, logits: Array, normalisers: Array, weights: Array, scratch: Array
+    plan: Plan, item: int, logits: Array, normalisers: Array, weights: Array, scratch: Any
 ) -> bool:
     """Write the weights of the frame's arcs. Returns whether any of its rows overflowed."""
     _, T, R, _ = logits.shape
     b, t = frame_at(item, T)
-    places, frame, total = locate(plan, b, t, scratch), logits[b, t], full(logits, 0.0)
-    own_row, rows = R > 1, min(len(places), R)
+    places, log_sums, frame = locate(plan, b, t, scratch[0]), scratch[1], logits[b, t]
+    own_row, rows, total = R > 1, min(len(places), R), full(logits, 0.0)
     for s in range(len(normalisers)):
         peaks = stretch(normalisers[s, 0], item * R, rows)
-        log_sums = stretch(normalisers[s, 1], item * R, rows)
         for r in range(0, rows, LANES):
-            total += load(log_sums, r, 0.0)
+            rests = load(stretch(normalisers[s, 1], item * R, rows), r, 0.0)
+            store(stretch(log_sums, r, LANES), 0, log1p(rests))
+            total += rests
         for k in range(len(plan.steps)):
             columns, out = plan.classes[b, s, k, plan.start[b, t] :], of_kind(weights[b], k)
             bias = weights.dtype.type(arc_bias(plan, b, t, k))
@@ -74,11 +75,13 @@ def score_frames(
     plan: Plan, logits: Array, weights: Array, normalisers: Array, overflow: Array, team: Team
 ) -> None:
     """Stage 1: reduce each row of logits to its normaliser and its arcs' log-weights."""
-    scratch, side, done = np.empty(plan.width, np.uint64), np.empty(SHORT * LANES, logits.dtype), 0
+    _, T, R, _ = logits.shape
+    scratch = np.empty(plan.width, np.uint64), np.empty(R + LANES, logits.dtype)
+    side, done = np.empty(SHORT * LANES, logits.dtype), 0
     for item in share(team):
         done = normalise_frame(plan, item, logits, normalisers, done, side)
         if score_arcs(plan, item, logits, normalisers, weights, scratch):
-            overflow[item // logits.shape[1]] = True
+            overflow[item // T] = True
 
 
 @helper
@@ -112,10 +115,10 @@ def write_frame(
         stretch(out, used, out.size - used)[:] = 0
     for s in range(len(normalisers)):
         peaks = stretch(normalisers[s, 0], item * R, len(factors))
-        log_sums = stretch(normalisers[s, 1], item * R, len(factors))
+        rests = stretch(normalisers[s, 1], item * R, len(factors))
         sum_leaving(places, occupancy[b], plan.gradient_scales[s], scale[b], factors)
         for r in range(0, len(factors), LANES):
-            store(scratch[1], r, load(factors, r, 0.0) * exp(0.0 - load(log_sums, r, 0.0)))
+            store(scratch[1], r, load(factors, r, 0.0) / (1.0 + load(rests, r, 0.0)))
         write_terms(frame, plan.columns[s], plan.columns[s + 1], peaks, factors, out, is_zero)
         for k in range(len(plan.steps)):
             columns, flow = plan.classes[b, s, k, plan.start[b, t] :], of_kind(occupancy[b], k)

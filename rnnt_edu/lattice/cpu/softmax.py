@@ -4,14 +4,15 @@ The loops work on sixteen lanes that never meet. A long row is dealt out among a
 are combined at its end. For a short row that would be most of the work, so it gets one lane to
 itself, beside fifteen other rows.
 
-A row's normaliser is kept as peak + log_sum. The log_sum is NaN if the row holds NaN or +inf.
+A row's normaliser, peak + log1p(rest), is kept as its peak and the rest of its terms. The rest is
+NaN if the row holds NaN or +inf.
 """
 
 import math
 from typing import Any
 
 from .jit import helper
-from .maths import exp, log1p, maximum
+from .maths import exp, maximum
 from .simd import (
     LANES,
     count,
@@ -57,7 +58,7 @@ def sum_rest(values: Array, peak: Any, upcoming: Array) -> tuple[Any, Any]:
 
 
 @helper
-def normalise_long(rows: Array, first: int, stop: int, peaks: Array, log_sums: Array) -> None:
+def normalise_long(rows: Array, first: int, stop: int, peaks: Array, rests: Array) -> None:
     """The normalisers of the first len(peaks) rows, one row at a time."""
     V = rows.shape[1]
     ahead = V * max(1, 1024 // V)
@@ -68,9 +69,7 @@ def normalise_long(rows: Array, first: int, stop: int, peaks: Array, log_sums: A
         # The lanes' winners join the rest, except for one that equals the peak.
         at_peak = best - peak == 0.0
         rest += where(at_peak, 0.0, exp(best - peak))
-        log_sums[r] = lane_sum(rest) + row.dtype.type(max(count(at_peak) - 1, 0))
-    for r in range(0, len(peaks), LANES):
-        store(log_sums, r, log1p(load(log_sums, r, 0.0)))
+        rests[r] = lane_sum(rest) + row.dtype.type(max(count(at_peak) - 1, 0))
 
 
 @helper
@@ -86,7 +85,7 @@ def normalise_short(rows: Array, V: int, first: int, stop: int, side: Array) -> 
     peaks = where(peaks == -math.inf, 0.0, peaks)
     upcoming = stretch(rows, 2 * LANES * V, 0)
     best, rest = sum_rest(stretch(side, 0, (stop - first) * LANES), peaks, upcoming)
-    return peaks, where(best < math.inf, log1p(rest), math.nan)
+    return peaks, where(best < math.inf, rest, math.nan)
 
 
 @helper

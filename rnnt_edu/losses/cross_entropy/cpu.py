@@ -1,5 +1,6 @@
 """The Numba rung, on the engine's softmax: each row comes from memory once in each direction."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def loss_rows(
         row, label = logits[i], labels[i]
         if label >= 0:
             normalise_long(logits[i : i + 1], 0, len(row), kept[i, 0], kept[i, 1])
-            peak, log_sum = kept[i, 0, 0], kept[i, 1, 0]
+            peak, log_sum = kept[i, 0, 0], math.log1p(kept[i, 1, 0])
             others = sum_gaps(row[:label], peak) + sum_gaps(row[label + 1 :], peak) if off else 0.0
             out[i] = token_loss(on, off, row[label] - peak, others, log_sum)
 
@@ -73,7 +74,7 @@ def gradient(
 ) -> Tensor:
     x = as_array(logits)
     result = np.zeros(x.shape, x.dtype)
-    factors = as_array(scale) * np.exp(-kept.numpy()[:, 1, 0])
+    factors = as_array(scale) / (1 + kept.numpy()[:, 1, 0])
     args = x, labels.numpy(), on, off, kept.numpy(), as_array(scale), factors, result
     run(gradient_rows, *args, items=len(x), work=x.size)
     return torch.from_numpy(result)
