@@ -53,7 +53,6 @@ def sum_rest(values: Array, peak: Any, upcoming: Array) -> tuple[Any, Any]:
         rival = load(stretch(values, v, LANES), 0, 0.0)
         loser, best = where(best < rival, best, rival), maximum(best, rival)
         rest += exp(loser - peak)
-    prefetch(upcoming, last)
     return best, rest
 
 
@@ -107,7 +106,6 @@ def write_rows(
         if factor != 0:
             while True:
                 prefetch(rows, at + ahead)
-                prefetch(out, at + ahead)
                 logits = load(stretch(rows, at, lanes), 0, -math.inf)
                 store(stretch(out, at, lanes), 0, exp(logits - peak) * factor)
                 if at == last:
@@ -115,7 +113,6 @@ def write_rows(
                 at = min(at + lanes, last)  # a partial store is slow, so the last vector overlaps
         elif not is_zero:
             while True:
-                prefetch(out, at + ahead)
                 store(stretch(out, at, lanes), 0, full(out, 0.0))
                 if at == last:
                     break
