@@ -38,7 +38,7 @@ OPENMP and WHO are the addresses of C functions, or 0.
 
 WORTH_A_THREAD = 30_000
 """Work, in logits read or their equivalent, that takes longer than calling in a thread."""
-PIECES_PER_THREAD = 32
+PIECES_PER_THREAD = 16
 
 # In the OpenMP runtime that torch has loaded. Windows does not expose them.
 _openmp, _who = (
