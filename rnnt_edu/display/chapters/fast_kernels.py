@@ -40,6 +40,17 @@ def draw_against_floor(ratios: Mapping[str, float]) -> None:
     ax.set_xlabel("time, in floors (dashed: one floor)")
 
 
+def draw_row_costs(widths: Sequence[int], seconds: Sequence[Mapping[str, float]]) -> None:
+    """Each method's seconds for one logit, at each width of row."""
+    _, ax = plt.subplots(figsize=(6.4, 2.8))
+    for name, colour, style in zip(seconds[0], (INK, HEAT), ("o--", "s-")):
+        ax.semilogx(widths, [1e9 * at[name] for at in seconds], style, color=colour, label=name)
+    ax.set(xlabel="classes V", ylabel="nanoseconds for each logit", ylim=(0, None))
+    ax.set_xticks(widths, [str(width) for width in widths])
+    ax.minorticks_off()
+    ax.legend()
+
+
 def draw_exps(x: np.ndarray, curves: Mapping[str, Sequence[float]]) -> None:
     """Versions of exp over the true curve."""
     _, ax = plt.subplots(figsize=(5.6, 2.6))

@@ -29,6 +29,12 @@ def as_array(values: Tensor) -> np.ndarray:
     return (values if values.is_contiguous() else copy_as(values, values.dtype)).numpy()
 
 
+def as_tensor(values: np.ndarray, dtype: torch.dtype) -> Tensor:
+    """The way back from `as_array`."""
+    tensor = torch.from_numpy(values)
+    return tensor if tensor.dtype == dtype else copy_as(tensor, dtype)
+
+
 def copy_as(values: Tensor, dtype: torch.dtype) -> Tensor:
     """A contiguous copy in NumPy's memory, whose huge pages cost far less to touch than torch's."""
     memory = np.empty(values.shape, f"i{dtype.itemsize}")
@@ -83,15 +89,8 @@ def gradient(
     flow = occupancy.numpy()
     is_zero = x.nbytes > FRESH_PAGES
     result = (np.zeros if is_zero else np.empty)(x.shape, x.dtype)
-    args = (
-        plan,
-        (x, normalisers.numpy(), flow),
-        scale.numpy().astype(x.dtype),
-        clamp,
-        result,
-        is_zero,
-    )
+    forward = x, normalisers.numpy(), flow
+    args = plan, forward, scale.numpy().astype(x.dtype), clamp, result, is_zero
     work = x.size + ARC_WORK * flow.size // 4
     run(gradient_frames, *args, items=x.shape[0] * x.shape[1], work=work)
-    wide = torch.from_numpy(result)
-    return wide if wide.dtype == logits.dtype else copy_as(wide, logits.dtype)
+    return as_tensor(result, logits.dtype)

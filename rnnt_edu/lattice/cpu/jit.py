@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 # Code that allocates nothing can do without reference counts, which are slow, on every slice.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-helper = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+# A helper is compiled only into its callers. Python itself still sees the plain function.
+helper = register_jitable(forceinline=True, **_OPTIONS)
 # Without reference counts a helper may not return a view, unless it is pasted into its caller.
 inlined = numba.njit(inline="always")
 

@@ -44,15 +44,20 @@ def find_peak(row: Array) -> float:
 
 
 @helper
+def add_terms(rival: Any, peak: Any, best: Any, rest: Any) -> tuple[Any, Any]:
+    """In each lane, the larger of `rival` and `best` stays out, and the loser joins the rest."""
+    loser = where(best < rival, best, rival)
+    return maximum(best, rival), rest + exp(loser - peak)
+
+
+@helper
 def sum_rest(values: Array, peak: Any, upcoming: Array) -> tuple[Any, Any]:
     """In each lane: the largest value, and the sum of exp(value - peak) over all the others."""
     last = (len(values) - 1) // LANES * LANES  # only the last vector can fall off the end
     best, rest = load(values, last, -math.inf), full(values, 0.0)
     for v in range(0, last, LANES):
         prefetch(upcoming, v)  # memory fetches the next logits while these are summed
-        rival = load(stretch(values, v, LANES), 0, 0.0)
-        loser, best = where(best < rival, best, rival), maximum(best, rival)
-        rest += exp(loser - peak)
+        best, rest = add_terms(load(stretch(values, v, LANES), 0, 0.0), peak, best, rest)
     return best, rest
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...lattice.cpu import as_array
+from ...lattice.cpu import as_array, as_tensor
 from ...lattice.cpu.jit import helper, kernel
 from ...lattice.cpu.simd import LANES, full, lane_sum, load
 from ...lattice.cpu.softmax import normalise_long, write_terms
@@ -77,4 +77,4 @@ def gradient(
     factors = as_array(scale) / (1 + kept.numpy()[:, 1, 0])
     args = x, labels.numpy(), on, off, kept.numpy(), as_array(scale), factors, result
     run(gradient_rows, *args, items=len(x), work=x.size)
-    return torch.from_numpy(result)
+    return as_tensor(result, logits.dtype)

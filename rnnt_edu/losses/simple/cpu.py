@@ -20,7 +20,10 @@ Array = Any
 
 @kernel
 def exponentiate(logits: Array, classes: Array, exps: Array, gaps: Array, team: Team) -> None:
-    """exps[b, i] = exp(row - its peak), and gaps[b, i] = row[classes[b, i]] - its peak."""
+    """exps[b, i] = exp(row - its peak), and gaps[b, i] = row[classes[b, i]] - its peak.
+
+    If `classes` has one row for an utterance, all its rows share it.
+    """
     for item in share(team):
         b, i = frame_at(item, logits.shape[1])
         row, peak = logits[b, i], find_peak(logits[b, i])
@@ -28,8 +31,9 @@ def exponentiate(logits: Array, classes: Array, exps: Array, gaps: Array, team: 
             gap = load(row, v, 0.0) - peak
             # A small term counts here, because the other factor may peak on its class.
             store(exps[b, i], v, exp_above(gap, by_precision(gap, 116, 866)))
-        for k in range(classes.shape[2]):
-            gaps[b, i, k] = row[np.uint64(classes[b, i, k])] - peak
+        columns = classes[b, min(i, classes.shape[1] - 1)]
+        for k in range(len(columns)):
+            gaps[b, i, k] = row[np.uint64(columns[k])] - peak
 
 
 @kernel
@@ -113,7 +117,7 @@ def _exponentials(logits: Tensor, classes: np.ndarray) -> tuple[Tensor, np.ndarr
     x = as_array(logits)
     B, N, _ = x.shape
     exps, gaps = np.empty_like(x), np.empty((B, N, classes.shape[2]), x.dtype)
-    run(exponentiate, x, np.broadcast_to(classes, gaps.shape), exps, gaps, items=B * N, work=x.size)
+    run(exponentiate, x, classes, exps, gaps, items=B * N, work=x.size)
     return torch.from_numpy(exps), gaps
 
 
