@@ -13,7 +13,7 @@ from rnnt_edu.lattice.cpu import threads
 from rnnt_edu.lattice.cpu.jit import kernel
 from rnnt_edu.lattice.cpu.maths import exp
 from rnnt_edu.lattice.cpu.simd import LANES, load, store
-from rnnt_edu.lattice.cpu.softmax import SHORT
+from rnnt_edu.lattice.cpu.softmax import SHORT, find_peak
 
 WIDTHS = [2, 3, 4, 5, LANES - 1, LANES, LANES + 1, 29, 2 * LANES, SHORT, SHORT + 1, SHORT + LANES]
 
@@ -76,3 +76,9 @@ def test_groups_of_short_rows_cross_between_threads(monkeypatch, loss, count):
         logits = torch.randn(logits.shape, generator=torch.Generator().manual_seed(seed))
         found = losses_and_gradient(logits, batch, "numba", loss)
         assert_close(found, losses_and_gradient(logits, batch, "wavefront", loss))
+
+
+def test_a_helper_called_from_python_raises():
+    """Readers import these in the chapters, and a compiled one would crash their kernel."""
+    with pytest.raises(NotImplementedError, match="not usable in pure-python"):
+        find_peak(np.ones(40, "f4"))

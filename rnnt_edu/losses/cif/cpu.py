@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 
 from ...lattice.cpu import as_array
-from ...lattice.cpu.jit import helper, inlined, kernel
+from ...lattice.cpu.jit import inlined, kernel
 from ...lattice.cpu.threads import Team, run, share
 from . import scalars
 from .scalars import Array
 
-fill_token = helper(scalars.fill_token)
+fill_token = inlined(scalars.fill_token)  # so that its step is a constant
 some_channels = inlined(scalars.frame_gradient)
 
 
