@@ -48,7 +48,7 @@ def look_onward(plan: Plan, b: int, n: int, weights: Array, beta: Array, onward:
 
 @helper
 def sum_onward(onward: Array, size: int, shares: Array, beta: Array) -> None:
-    """A front's beta, which is the log of the sum over k, and its shares.
+    """Fill in a front's shares, and its beta (1, J), which is the log of the sum over k.
 
     Each step is a loop of its own, so that the processor can work on several vectors at once.
     """
@@ -82,7 +82,8 @@ def sweep_beta(plan: Plan, b: int, weights: Array, beta: Array, onward: Array) -
     """Fill in beta, and replace each arc's weight by its share."""
     for n in range(last_front(plan, b), -1, -1):
         look_onward(plan, b, n, weights, beta, onward)
-        sum_onward(onward, plan.sizes[b, n], weights[n], beta[n:])
+        sum_onward(onward, plan.sizes[b, n], weights[n], beta[n : n + 1])
+        # End nodes have beta = log 1.
         for u in range(max(0, plan.tops[b] + 1 - plan.end_rows), plan.tops[b] + 1):
             front, j = cell(plan, b, plan.frames[b], u)
             if front == n:
@@ -98,7 +99,7 @@ def pour_flow(plan: Plan, b: int, shares: Array) -> None:
         for j in range(0, plan.sizes[b, n], LANES):
             inflow = full(shares, 0.0)
             for k in range(kinds):
-                source = n - plan.steps[k, 2]
+                source = n - plan.steps[k, 2]  # less the fronts that the arc crosses
                 if source >= 0:
                     _, shift = landing_shift(plan, b, source, k)
                     inflow += load(shares[source, k, : plan.sizes[b, source]], j - shift, 0.0)

@@ -1,4 +1,7 @@
-"""Where a frame's arcs are stored among the fronts, and copying scores there and back."""
+"""Where a frame's arcs are stored among the fronts, and copying scores there and back.
+
+`plan.py` describes the fronts.
+"""
 
 import math
 from typing import Any
@@ -28,7 +31,7 @@ def locate(plan: Plan, b: int, t: int, scratch: Array) -> Array:
     places, start = stretch(scratch, 0, nodes_in_frame(plan, b, t)), plan.start[b, t]
     front_size = len(plan.steps) * plan.widest
     n, j = cell(plan, b, t, start) if len(places) else (0, 0)
-    if plan.skew:  # each row is on the next front
+    if plan.skew:  # each node is one front after the node below
         lowest = stretch(plan.lowest[b], n, len(places))
         for w in range(len(places)):
             places[w] = (n + w) * front_size + start + w - lowest[w]

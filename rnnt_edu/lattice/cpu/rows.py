@@ -1,7 +1,8 @@
 """Stages 1 and 3 on the CPU: between a frame's rows of logits and its arcs.
 
-Logits are (B, T, R, V), and an item of work is one of their B * T frames. The normalisers are
-(S, 2, B * T * R): for each softmax, every row's peak and rest.
+Logits are (B, T, R, V). A frame has R rows: one for each node, or one that its nodes share, as in
+CTC. An item of work is one of the B * T frames. The normalisers are (S, 2, B * T * R): every row's
+peak and rest, for each of S softmaxes. `plan.py` describes the other tables.
 """
 
 import math
@@ -25,10 +26,15 @@ Array = Any
 def normalise_frame(
     plan: Plan, item: int, logits: Array, normalisers: Array, done: int, side: Array
 ) -> int:
-    """Short rows go in groups that run on into later frames. `done` is where the last one ended."""
+    """Fill in the frame's normalisers. `done` and the result are where the last group ended.
+
+    Short rows go in groups of LANES, which run on into padding or later frames. If another thread
+    has that frame, both write the same numbers.
+    """
     _, T, R, V = logits.shape
     b, t = frame_at(item, T)
     low, high = item * R, item * R + min(nodes_in_frame(plan, b, t), R)
+    # Skip the rows that this thread's last group has done.
     groups = range(done if done - LANES <= low < done else low, high, LANES)
     for s in range(len(normalisers)):
         first, stop = plan.columns[s], plan.columns[s + 1]
@@ -64,8 +70,9 @@ def score_arcs(
             bias = weights.dtype.type(arc_bias(plan, b, t, k))
             for w in range(len(places)):
                 if columns[w] >= 0:
-                    r = uint64(w * own_row)
+                    r = uint64(w * own_row)  # 0 if the nodes share a row
                     log_prob = frame[r, columns[w]] - peaks[r] - log_sums[r]
+                    # A second softmax adds to the first.
                     out[places[w]] = log_prob + (out[places[w]] if s else bias)
     return math.isnan(lane_sum(total))
 

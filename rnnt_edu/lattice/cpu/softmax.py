@@ -1,8 +1,8 @@
 """The V-wide work, on rows of logits whose columns first..stop-1 form a softmax.
 
-The loops work on sixteen lanes that never meet. A long row is dealt out among all the lanes, which
-are combined at its end. For a short row that would be most of the work, so it gets one lane to
-itself, beside fifteen other rows.
+The loops keep sixteen lanes apart. A long row is dealt out among all the lanes, which are combined
+at its end. For a short row that would be most of the work, so it gets one lane to itself, beside
+fifteen other rows.
 
 A row's normaliser, peak + log1p(rest), is kept as its peak and the rest of its terms. The rest is
 NaN if the row holds NaN or +inf.
@@ -70,7 +70,7 @@ def normalise_long(rows: Array, first: int, stop: int, peaks: Array, rests: Arra
         row = stretch(rows, r * V + first, stop - first)
         peaks[r] = peak = find_peak(row)
         best, rest = sum_rest(row, peak, stretch(row, ahead, 0))
-        # The lanes' winners join the rest, except for one that equals the peak.
+        # The lanes' winners join the rest. Of those that tie for the peak, all but one add 1.
         at_peak = best - peak == 0.0
         rest += where(at_peak, 0.0, exp(best - peak))
         rests[r] = lane_sum(rest) + row.dtype.type(max(count(at_peak) - 1, 0))
@@ -78,7 +78,10 @@ def normalise_long(rows: Array, first: int, stop: int, peaks: Array, rests: Arra
 
 @helper
 def normalise_short(rows: Array, V: int, first: int, stop: int, side: Array) -> tuple[Any, Any]:
-    """The normalisers of LANES rows, once they are turned on their `side`. It needs 4 columns."""
+    """The peaks and rests of LANES rows, which are first turned on their side, in `side`.
+
+    It needs LANES rows and at least 4 columns, and checks neither.
+    """
     peaks = full(rows, -math.inf)
     for start in range(first, stop, 4):
         v = min(start, stop - 4)
@@ -101,27 +104,28 @@ def write_rows(
     factors: Array,
     out: Array,
     is_zero: bool,
-    lanes: int,
+    step: int,
 ) -> None:
+    """The loops of `write_terms`, which take this many columns at a time."""
     V = rows.shape[1]
     # The next frame's flow passes through much the same rows, but it may be too far away to keep.
     ahead = 2 * rows.size if rows.size <= 8192 else max(V, 256)
     for r in range(len(factors)):
-        at, last, peak, factor = r * V + first, r * V + stop - lanes, peaks[r], factors[r]
+        at, last, peak, factor = r * V + first, r * V + stop - step, peaks[r], factors[r]
         if factor != 0:
             while True:
                 prefetch(rows, at + ahead)
-                logits = load(stretch(rows, at, lanes), 0, -math.inf)
-                store(stretch(out, at, lanes), 0, exp(logits - peak) * factor)
+                logits = load(stretch(rows, at, step), 0, -math.inf)
+                store(stretch(out, at, step), 0, exp(logits - peak) * factor)
                 if at == last:
                     break
-                at = min(at + lanes, last)  # a partial store is slow, so the last vector overlaps
+                at = min(at + step, last)  # a partial store is slow, so the last vector overlaps
         elif not is_zero:
             while True:
-                store(stretch(out, at, lanes), 0, full(out, 0.0))
+                store(stretch(out, at, step), 0, full(out, 0.0))
                 if at == last:
                     break
-                at = min(at + lanes, last)
+                at = min(at + step, last)
 
 
 @helper
