@@ -9,7 +9,7 @@ from .simd import by_precision, exponent_field, full, low_bits_to_exponent, wher
 LN2 = math.log(2)
 
 # Highest power first, and as many terms as float32 and float64 can tell apart.
-# EXP_32 is a minimax fit, within 1e-7 of e^r. Taylor's series would need another term.
+# EXP_32 is a minimax fit, within 1.1e-7 of e^r. Taylor's series would need another term.
 EXP_32 = (0.00831252523, 0.0418901145, 0.166671142, 0.499992311, 1.0, 1.0)
 EXP_64 = tuple(1 / math.factorial(i) for i in range(12, -1, -1))
 ATANH_32, ATANH_64 = (tuple(2 / i for i in range(n, 0, -2)) for n in (9, 19))

@@ -33,8 +33,10 @@ def locate(plan: Plan, b: int, t: int, scratch: Array) -> Array:
     n, j = cell(plan, b, t, start) if len(places) else (0, 0)
     if plan.skew:  # each node is one front after the node below
         lowest = stretch(plan.lowest[b], n, len(places))
+        place = n * front_size + start
         for w in range(len(places)):
-            places[w] = (n + w) * front_size + start + w - lowest[w]
+            places[w] = place - lowest[w]
+            place += front_size + 1
     else:  # the frame is a front
         for w in range(len(places)):
             places[w] = n * front_size + j + w

@@ -94,17 +94,17 @@ def score_frames(
 @helper
 def sum_leaving(places: Array, occupancy: Array, scales: Array, scale: float, out: Array) -> None:
     """out[r] = the scaled flow out of row r's nodes: one node, or all if they share the row."""
-    out[:] = 0.0
+    zero = out.dtype.type(0)
     for k in range(len(scales)):
         flow, factor = of_kind(occupancy, k), out.dtype.type(scales[k] * scale)
         if len(out) == len(places):
             for w in range(len(places)):
-                out[w] += flow[places[w]] * factor
+                out[w] = flow[places[w]] * factor + (out[w] if k else zero)
         else:
             total = 0.0
             for w in range(len(places)):
                 total += flow[places[w]]
-            out[0] += total * factor
+            out[0] = total * factor + (out[0] if k else zero)
 
 
 @helper
