@@ -1,11 +1,11 @@
 """The book's figures and widgets."""
 
-from .diagram import all_paths
+from .drawing.diagram import all_paths
+from .drawing.figures import draw_lattice
+from .drawing.gallery import draw_paths
+from .drawing.spectrogram import draw_alignment, draw_spectrogram
 from .explorer import VIEWS, Explorer, explore
-from .figures import draw_lattice
-from .gallery import draw_paths
 from .source import show_source
-from .spectrogram import draw_alignment, draw_spectrogram
 from .style import ACCENT, BLANK, HEAT, INK, LABEL, MUTED, SERIES, use_style
 from .widget import Widget, pack, with_controls
 

@@ -7,8 +7,8 @@ import torch
 from matplotlib.patches import FancyArrowPatch
 
 from rnnt_edu import display
-from rnnt_edu.display.diagram import Diagram
-from rnnt_edu.display.values import format_exp
+from rnnt_edu.display.drawing.diagram import Diagram
+from rnnt_edu.display.drawing.values import format_exp
 from rnnt_edu.examples import VOCABULARY
 from tests.display import samples
 

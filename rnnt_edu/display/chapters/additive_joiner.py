@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from ...lattice import Inspection
-from ..figures import draw_lattice
+from ..drawing.figures import draw_lattice
 from ..style import ACCENT, HEAT, HEAT_MAP, INK, MUTED, PAPER
 
 

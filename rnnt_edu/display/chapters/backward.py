@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from ...lattice import Inspection
-from ..figures import WIDEST, draw_lattice
+from ..drawing.figures import WIDEST, draw_lattice
 from ..style import INK, LABEL
 
 

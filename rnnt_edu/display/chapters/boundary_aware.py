@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ...lattice import Inspection
 from ..band import outline_band
-from ..figures import draw_lattice
+from ..drawing.figures import draw_lattice
 from ..style import ACCENT, HEAT, INK, LABEL, MUTED, SPECTROGRAM_MAP
 
 Measured = Mapping[int | str, Mapping[str, float]]

@@ -8,8 +8,8 @@ import torch
 from matplotlib.axes import Axes
 from torch import Tensor
 
+from ..drawing.spectrogram import draw_spectrogram
 from ..firing import FRAME_COLOURS
-from ..spectrogram import draw_spectrogram
 from ..style import ACCENT, HEAT, INK, LABEL, MUTED
 
 

@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from ...lattice import Inspection
-from ..figures import WIDEST, draw_lattice
+from ..drawing.figures import WIDEST, draw_lattice
 from ..style import HEAT, INK, MUTED, RULE
 
 

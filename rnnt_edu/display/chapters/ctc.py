@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ..figures import WIDEST
-from ..spectrogram import draw_spectrogram
+from ..drawing.figures import WIDEST
+from ..drawing.spectrogram import draw_spectrogram
 from ..style import BLANK, HEAT_MAP, INK, LABEL, PAPER
 
 Table = tuple[Tensor, Sequence[str]]

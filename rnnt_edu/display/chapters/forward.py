@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from ...lattice import Inspection, Path
-from ..diagram import all_paths, as_array
-from ..gallery import draw_paths
+from ..drawing.diagram import all_paths, as_array
+from ..drawing.gallery import draw_paths
 from ..style import ACCENT, BLANK, HEAT, HEAT_MAP, INK, LABEL, MUTED
 
 

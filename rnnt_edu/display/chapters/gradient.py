@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from ...lattice import Inspection
-from ..diagram import as_array
-from ..figures import WIDEST, draw_lattice
+from ..drawing.diagram import as_array
+from ..drawing.figures import WIDEST, draw_lattice
 from ..style import BLANK, LABEL, MUTED, RULE
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ..figures import WIDEST
+from ..drawing.figures import WIDEST
 from ..style import HEAT_MAP, LABEL, MUTED, PAPER
 
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...lattice import Inspection
-from ..figures import WIDEST, draw_lattice
-from ..spectrogram import draw_spectrogram
+from ..drawing.figures import WIDEST, draw_lattice
+from ..drawing.spectrogram import draw_spectrogram
 from ..style import BLANK, HEAT, INK, LABEL, MUTED, RULE, SERIES
 
 Bounds = Sequence[tuple[str, float, float]]

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from ...speech import GreedyResult
-from ..figures import WIDEST
+from ..drawing.figures import WIDEST
 from ..style import BLANK, INK, LABEL, MUTED, PAPER
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ...lattice import Inspection
 from ..band import outline_band
-from ..figures import draw_lattice
+from ..drawing.figures import draw_lattice
 from ..style import ACCENT, BLANK, HEAT, INK, LABEL, MUTED, SERIES
 
 Measured = Mapping[int | str, Mapping[str, float]]

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ..diagram import as_array
-from ..figures import WIDEST
+from ..drawing.diagram import as_array
+from ..drawing.figures import WIDEST
 from ..style import HEAT, MUTED, PAPER, RULE
 
 

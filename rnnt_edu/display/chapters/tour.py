@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from torch import Tensor
 
 from ...speech import Clip, mel_frequencies
-from ..figures import WIDEST
-from ..spectrogram import draw_spectrogram
+from ..drawing.figures import WIDEST
+from ..drawing.spectrogram import draw_spectrogram
 from ..style import INK, LABEL, RULE
 
 

@@ -8,8 +8,8 @@ from matplotlib.ticker import PercentFormatter
 
 from ...lattice import Inspection
 from ...speech import Encoder, Utterance, reconstructed_spectrogram
-from ..figures import WIDEST
-from ..spectrogram import draw_spectrogram
+from ..drawing.figures import WIDEST
+from ..drawing.spectrogram import draw_spectrogram
 from ..style import ACCENT, HEAT, HEAT_MAP, INK, LABEL, MUTED, RULE
 
 

@@ -8,10 +8,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..lattice import Inspection, Path
+from ...lattice import Inspection, Path
+from ..style import ACCENT, HEAT_MAP, INK, MUTED
 from . import marks
 from .diagram import Diagram
-from .style import ACCENT, HEAT_MAP, INK, MUTED
 from .values import Values, arc_values, node_values
 
 WIDEST = 8.0

@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..lattice import Inspection, Path
+from ...lattice import Inspection, Path
+from ..style import MUTED, RULE
 from . import marks
 from .diagram import Diagram, all_paths
 from .figures import WIDEST, check_marks, fits_as_graph
-from .style import MUTED, RULE
 from .values import format_exp
 
 _MOST_THUMBNAILS = 120

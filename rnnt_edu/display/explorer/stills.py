@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..lattice import Inspection
-from .diagram import Diagram
-from .figures import draw_lattice, figure_size, fits_as_graph
-from .spectrogram import alignment_axes, draw_spectrogram
-from .style import MUTED
+from ...lattice import Inspection
+from ..drawing.diagram import Diagram
+from ..drawing.figures import draw_lattice, figure_size, fits_as_graph
+from ..drawing.spectrogram import alignment_axes, draw_spectrogram
+from ..style import MUTED
 
 
 def still(

@@ -7,11 +7,11 @@ import traitlets
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ..speech import JointRecogniser, inspect_utterance
-from .chapters.joint_ctc_ce import draw_attention
-from .figures import WIDEST
-from .style import MUTED
-from .widget import Widget, pack
+from ...speech import JointRecogniser, inspect_utterance
+from ..chapters.joint_ctc_ce import draw_attention
+from ..drawing.figures import WIDEST
+from ..style import MUTED
+from ..widget import Widget, pack
 
 Case = tuple[Tensor, Mapping[float, str]]
 """An utterance's features, and the text that was found at each CTC weight."""

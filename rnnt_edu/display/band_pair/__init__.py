@@ -9,12 +9,12 @@ import traitlets
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from .. import inspect_rnnt, pruned_loss
-from .band import outline_band
-from .figures import draw_lattice
-from .pair import row_names
-from .style import MUTED
-from .widget import Widget, pack
+from ... import inspect_rnnt, pruned_loss
+from ..band import outline_band
+from ..drawing.figures import draw_lattice
+from ..pair import OccupancyPair, row_names
+from ..style import MUTED
+from ..widget import SHARED, Widget, pack
 
 
 class BandPair(Widget):
@@ -23,8 +23,8 @@ class BandPair(Widget):
     A slider steps through the bands of all the panels together, and opens on `index`.
     """
 
-    scripts = ("cells.js", "band_pair.js")
-    styles = ("pair.css",)
+    scripts = (SHARED / "cells.js", "band_pair.js")
+    styles = OccupancyPair.styles
 
     content = traitlets.Dict().tag(sync=True)
 

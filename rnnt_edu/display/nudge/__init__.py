@@ -7,9 +7,9 @@ import traitlets
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ..losses.rnnt import rnnt_loss
-from .style import ACCENT, BLANK, INK, LABEL, MUTED, RULE
-from .widget import Widget, pack
+from ...losses.rnnt import rnnt_loss
+from ..style import ACCENT, BLANK, INK, LABEL, MUTED, RULE
+from ..widget import Widget, pack
 
 MOST_LOGITS = 150
 """Every nudge of every logit has its own gradient, so the data grows with the square."""

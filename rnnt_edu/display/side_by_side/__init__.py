@@ -6,13 +6,13 @@ from typing import Any
 import traitlets
 from matplotlib.figure import Figure
 
-from ..lattice import Inspection
-from .diagram import Diagram
-from .explorer import Explorer
-from .figures import WIDEST, draw_lattice
-from .scene import scene
-from .style import MUTED
-from .widget import Widget
+from ...lattice import Inspection
+from ..drawing.diagram import Diagram
+from ..drawing.figures import WIDEST, draw_lattice
+from ..explorer import Explorer
+from ..explorer.scene import scene
+from ..style import MUTED
+from ..widget import Widget
 
 VIEWS = ("draw", "alpha", "beta", "occupancy", "sweep")
 

@@ -6,10 +6,10 @@ import torch
 import traitlets
 from matplotlib.figure import Figure
 
-from ..lattice import Inspection
-from .figures import draw_lattice
-from .style import MUTED
-from .widget import Widget, pack
+from ...lattice import Inspection
+from ..drawing.figures import draw_lattice
+from ..style import MUTED
+from ..widget import SHARED, Widget, pack
 
 
 def row_names(lattice: Inspection, vocabulary: Sequence[str]) -> list[str]:
@@ -20,7 +20,7 @@ def row_names(lattice: Inspection, vocabulary: Sequence[str]) -> list[str]:
 class OccupancyPair(Widget):
     """One of the captioned RNN-T lattices `others`, chosen by a slider, beside `reference`."""
 
-    scripts = ("cells.js", "pair.js")
+    scripts = (SHARED / "cells.js", "pair.js")
     styles = ("pair.css",)
 
     content = traitlets.Dict().tag(sync=True)

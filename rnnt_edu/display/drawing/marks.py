@@ -11,9 +11,9 @@ from matplotlib.patches import ConnectionStyle, FancyArrowPatch
 from matplotlib.path import Path as Curve
 from matplotlib.ticker import MaxNLocator
 
-from ..lattice import Path
+from ...lattice import Path
+from ..style import ACCENT, BLANK, HEAT, INK, LABEL, MUTED, PAPER, RULE
 from .diagram import Diagram, bend
-from .style import ACCENT, BLANK, HEAT, INK, LABEL, MUTED, PAPER, RULE
 
 COLOURS = {"blank": BLANK, "label": LABEL}
 

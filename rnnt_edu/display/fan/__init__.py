@@ -7,11 +7,11 @@ import traitlets
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from .. import inspect_tdt
-from .diagram import Diagram
-from .figures import WIDEST, draw_lattice
-from .style import BLANK, HEAT, LABEL, MUTED, RULE
-from .widget import Widget
+from ... import inspect_tdt
+from ..drawing.diagram import Diagram
+from ..drawing.figures import WIDEST, draw_lattice
+from ..style import BLANK, HEAT, LABEL, MUTED, RULE
+from ..widget import Widget
 
 
 class Fan(Widget):

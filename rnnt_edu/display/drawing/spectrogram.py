@@ -8,10 +8,10 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..lattice import Inspection, Path
+from ...lattice import Inspection, Path
+from ..style import LABEL, MUTED, SPECTROGRAM_MAP
 from .diagram import Diagram, as_spectrogram, check_inspection
 from .figures import WIDEST, draw_lattice, figure_size
-from .style import LABEL, MUTED, SPECTROGRAM_MAP
 
 
 def draw_spectrogram(

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from .. import cif
-from ..losses.cif.wavefront import integrate
-from .style import INK, MUTED, SERIES
-from .widget import Widget, pack
+from ... import cif
+from ...losses.cif.wavefront import integrate
+from ..style import INK, MUTED, SERIES
+from ..widget import Widget, pack
 
 LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
 THRESHOLDS = (0.5, 1.0, 1.5)

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from .. import inspect_rnnt, prune_band, pruned_loss
-from .figures import draw_lattice
-from .pair import row_names
-from .style import INK, MUTED
-from .widget import Widget, pack
+from ... import inspect_rnnt, prune_band, pruned_loss
+from ..drawing.figures import draw_lattice
+from ..pair import row_names
+from ..style import INK, MUTED
+from ..widget import SHARED, Widget, pack
 
 WIDEST = 12
 
@@ -35,7 +35,7 @@ class DraggableBand(Widget):
     width and the first rows on show, and `exact` their loss and lost mass.
     """
 
-    scripts = ("cells.js", "band.js")
+    scripts = (SHARED / "cells.js", "band.js")
     styles = ("band.css",)
 
     content = traitlets.Dict().tag(sync=True)

@@ -6,12 +6,12 @@ from typing import Any
 import traitlets
 from matplotlib.figure import Figure
 
-from ..speech.corpus import Utterance
-from ..speech.networks import Encoder
-from .chapters.latency import draw_greedy_path, draw_runs, family
-from .figures import WIDEST
-from .style import MUTED
-from .widget import Widget
+from ...speech.corpus import Utterance
+from ...speech.networks import Encoder
+from ..chapters.latency import draw_greedy_path, draw_runs, family
+from ..drawing.figures import WIDEST
+from ..style import MUTED
+from ..widget import Widget
 
 _SHOWN = ("first", "last", "wer", "missed", "seed", "examples")
 

@@ -7,10 +7,10 @@ from typing import Any
 import traitlets
 from matplotlib.figure import Figure
 
-from .chapters.comparison import draw_bars
-from .figures import WIDEST
-from .style import MUTED
-from .widget import Widget
+from ..chapters.comparison import draw_bars
+from ..drawing.figures import WIDEST
+from ..style import MUTED
+from ..widget import Widget
 
 
 class Scoreboard(Widget):

@@ -6,11 +6,11 @@ from typing import Any
 import traitlets
 from matplotlib.figure import Figure
 
-from ..lattice import Inspection
-from .diagram import Diagram
+from ...lattice import Inspection
+from ..drawing.diagram import Diagram
+from ..widget import Widget
 from .scene import MOST_THROUGH_ARCS, scene, strip_image
 from .stills import still
-from .widget import Widget
 
 VIEWS = ("arcs", "draw", "alpha", "beta", "through", "occupancy", "paths", "sweep")
 

@@ -3,10 +3,10 @@
 import traitlets
 from matplotlib.figure import Figure
 
-from ..bench.memory import FORMATS, PARTS, TERMS, estimate_bytes
-from .figures import WIDEST
-from .style import ACCENT, HEAT, INK, MUTED
-from .widget import Widget
+from ...bench.memory import FORMATS, PARTS, TERMS, estimate_bytes
+from ..drawing.figures import WIDEST
+from ..style import ACCENT, HEAT, INK, MUTED
+from ..widget import Widget
 
 SLIDERS = {
     "B": ("utterances", [1, 2, 4, 8, 16, 32, 64, 128, 256]),

@@ -8,8 +8,8 @@ import traitlets
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from .style import ACCENT, HEAT, INK, LABEL, MUTED, PAPER
-from .widget import Widget
+from ..style import ACCENT, HEAT, INK, LABEL, MUTED, PAPER
+from ..widget import Widget
 
 Visits = Mapping[tuple[int, int], tuple[int, int, float]]
 """For each node (t, u): the tick of its reads, the tick of its write, and the log-alpha written."""

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import sys
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,15 +13,16 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from .diagram import as_array
-from .style import RC, css_variables
+from ..drawing.diagram import as_array
+from ..style import RC, css_variables
 
-_HERE = Path(__file__).parent
+SHARED = Path(__file__).parent
+"""The folder of the scripts and styles that widgets share."""
 _PICTURE_SCALE = 2
 
 
 def pack(values: Any, dtype: str = "float32") -> dict[str, Any]:
-    """A tensor as a binary buffer, for `unpack` in js/common.js. Unlike JSON, it can hold -inf."""
+    """A tensor as a binary buffer, for `unpack` in common.js. Unlike JSON, it can hold -inf."""
     if dtype not in ("float64", "float32", "int32", "uint8"):
         raise ValueError(f"dtype is {dtype!r}; expected float64, float32, int32 or uint8")
     array = as_array(values).astype(dtype)
@@ -31,19 +33,25 @@ class Widget(anywidget.AnyWidget):
     """A widget that is also a picture, for a chapter that has not been run, and a web page.
 
     A subclass names its `scripts` and `styles`, declares its state as traits with
-    `.tag(sync=True)`, and defines `picture`. Its scripts are joined after js/common.js and
-    js/controls.js, and one of them defines `function render({ model, el })`.
+    `.tag(sync=True)`, and defines `picture`. Its scripts are joined after common.js and
+    controls.js, and one of them defines `function render({ model, el })`.
     """
 
     scripts: ClassVar[tuple[str | Path, ...]] = ()
-    """File names in js/, or absolute paths."""
+    """Paths, from the folder of the module that defines the subclass."""
     styles: ClassVar[tuple[str | Path, ...]] = ()
-    """File names in css/, or absolute paths."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # A class that is written in a notebook has no file, and its folder is the current one.
+        folder = Path(getattr(sys.modules[cls.__module__], "__file__", "")).parent.resolve()
+        cls.scripts = tuple(folder / name for name in cls.scripts)
+        cls.styles = tuple(folder / name for name in cls.styles)
 
     def __init__(self, **traits: Any) -> None:
-        self._script = _join("js", "common.js", "controls.js", *self.scripts)
+        self._script = _join("common.js", "controls.js", *self.scripts)
         self._esm = self._script + "\nexport default { render };\n"
-        self._css = css_variables() + _join("css", "common.css", *self.styles)
+        self._css = css_variables() + _join("common.css", *self.styles)
         super().__init__(**traits)
 
     def picture(self) -> Figure:
@@ -67,7 +75,7 @@ class Widget(anywidget.AnyWidget):
         literal = json.dumps(text).replace("<", "\\u003c")
         return (
             f"<div><style>{self._css}</style><script>(() => {{\n"
-            f"{self._script}\n{_join('js', 'standalone.js')}\n"
+            f"{self._script}\n{_join('standalone.js')}\n"
             f"render({{ model: standaloneModel({literal}), "
             "el: document.currentScript.parentElement });\n})();</script></div>"
         )
@@ -103,5 +111,5 @@ def _with_picture(data: dict[str, Any], metadata: dict[str, Any], widget: Widget
     return data | {"image/png": encoded}, metadata | {"image/png": size}
 
 
-def _join(folder: str, *names: str | Path) -> str:
-    return "\n".join((_HERE / folder / name).read_text(encoding="utf-8") for name in names)
+def _join(*names: str | Path) -> str:
+    return "\n".join((SHARED / name).read_text(encoding="utf-8") for name in names)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ..lattice import Arc, Inspection, Path, Step
+from ...lattice import Arc, Inspection, Path, Step
 
 MOST_LISTED_PATHS = 10_000
 

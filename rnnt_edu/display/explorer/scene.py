@@ -1,4 +1,4 @@
-"""An `Inspection` as the numbers that the explorer's script reads (js/lattice.js)."""
+"""An `Inspection` as the numbers that the explorer's script reads (lattice.js)."""
 
 from collections.abc import Collection
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..lattice import Inspection, Path
-from .diagram import Diagram, all_paths, as_spectrogram, bend
-from .style import SPECTROGRAM_MAP
-from .widget import pack
+from ...lattice import Inspection, Path
+from ..drawing.diagram import Diagram, all_paths, as_spectrogram, bend
+from ..style import SPECTROGRAM_MAP
+from ..widget import pack
 
 MOST_THROUGH_ARCS = 150
 """The "through" view holds a whole lattice for each arc, so its size is the square of this."""

@@ -8,13 +8,13 @@ import traitlets
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..speech import GreedyResult, Vocabulary
-from ..speech.moves import Move, Moves
-from .figures import WIDEST
-from .scene import strip_image
-from .spectrogram import draw_spectrogram
-from .style import ACCENT, BLANK, HEAT, LABEL, MUTED
-from .widget import Widget
+from ...speech import GreedyResult, Vocabulary
+from ...speech.moves import Move, Moves
+from ..drawing.figures import WIDEST
+from ..drawing.spectrogram import draw_spectrogram
+from ..explorer.scene import strip_image
+from ..style import ACCENT, BLANK, HEAT, LABEL, MUTED
+from ..widget import Widget
 
 _COLOURS = {"blank": BLANK, "label": LABEL, "duration": HEAT}
 

@@ -1,0 +1,1 @@
+"""Lattices, paths and spectrograms as matplotlib figures."""
