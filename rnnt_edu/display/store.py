@@ -6,12 +6,10 @@ python -m rnnt_edu.display.store chapters/02_forward.ipynb
 import argparse
 import base64
 import copy
-import hashlib
 import io
 import re
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -61,12 +59,13 @@ def store(path: Path, *, timeout: int = 300) -> int:
 
 
 def clean(notebook: NotebookNode) -> None:
-    """Remove whatever differs between two runs, or needs the kernel that made it."""
-    notebook.nbformat_minor = 5
+    """Remove whatever differs between two runs, or needs the kernel that made it.
+
+    Cells keep their ids, by which an upgrade finds a reader's answers.
+    """
     notebook.metadata.pop("widgets", None)
     notebook.metadata.update(_METADATA)
-    for cell, cell_id in zip(notebook.cells, _cell_ids(notebook)):
-        cell.id = cell_id
+    for cell in notebook.cells:
         for key in _VOLATILE_CELL_METADATA:
             cell.metadata.pop(key, None)
         if cell.cell_type == "code":
@@ -132,14 +131,6 @@ def _joined_streams(outputs: list[NotebookNode]) -> list[NotebookNode]:
         else:
             joined.append(output)
     return joined
-
-
-def _cell_ids(notebook: NotebookNode) -> Iterator[str]:
-    """An id depends only on the cell's text, so a diff shows only the cells that changed."""
-    seen: Counter[str] = Counter()
-    for cell in notebook.cells:
-        seen[cell.source] += 1
-        yield hashlib.sha256(f"{seen[cell.source]} {cell.source}".encode()).hexdigest()[:8]
 
 
 def _with_palette(notebook: NotebookNode, colours: int) -> NotebookNode:

@@ -61,6 +61,13 @@ def test_each_problem_is_found(notebook, problem):
     assert problem in found
 
 
+def test_an_edited_cell_keeps_its_id_and_metadata():
+    metadata = {"tags": ["exercise"], "mystnb": {"image": {"alt": "A lattice"}}}
+    notebook = new_notebook(cells=[new_code_cell("edited()", id="first", metadata=metadata)])
+    store.clean(notebook)
+    assert (notebook.cells[0].id, notebook.cells[0].metadata) == ("first", metadata)
+
+
 def test_ordinary_text_is_no_problem():
     assert store.problems(printing("[0, 1/2] blank/label https://example.org/home/ and/or")) == []
 
