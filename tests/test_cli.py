@@ -115,11 +115,16 @@ def test_bad_usage_is_one_line(arguments, capsys):
 
 
 @pytest.fixture
-def launches(monkeypatch):
-    """The command and working folder of each JupyterLab that would have started."""
+def launches(monkeypatch, tmp_path_factory):
+    """The options of each JupyterLab that would have started."""
     seen = []
-    monkeypatch.setattr(lab, "_hand_over", lambda command, folder: seen.append((command, folder)))
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path_factory.mktemp("jupyter")))
+    monkeypatch.setattr(lab, "_hand_over", lambda command, _: seen.append(command[3:]))
     return seen
+
+
+def opening(folder, notebook):
+    return [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{notebook}"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no root user")
@@ -127,28 +132,42 @@ def launches(monkeypatch):
 def test_lab_opens_the_checkout_and_allows_root_only_for_root(monkeypatch, launches, user, flags):
     monkeypatch.setattr(os, "geteuid", lambda: user)
     cli.main(["lab", "--port", "8123"])
-    command = [sys.executable, "-m", "jupyterlab", "chapters/00_tour.ipynb", "--port", "8123"]
-    assert launches == [(command + flags, Path(__file__).resolve().parents[1])]
+    tour = opening(Path(__file__).resolve().parents[1], "chapters/00_tour.ipynb")
+    assert launches == [["--port", "8123", *tour, *flags]]
 
 
-def test_lab_starts_in_the_copy_and_passes_on_arguments_and_exit_status(tmp_path):
-    # `python -m` looks in the working folder first, so this stands in for JupyterLab.
-    (tmp_path / "jupyterlab.py").write_text("import sys; print(*sys.argv[1:]); sys.exit(7)")
-    result = run_python("-m", "rnnt_edu", "lab", str(tmp_path), "--no-browser", "--port", "8123")
-    assert result.returncode == 7, result.stderr
-    assert "00_tour.ipynb --no-browser --port 8123" in result.stdout
-    assert "copied" in result.stdout
+@pytest.mark.parametrize(
+    "line",
+    [
+        "DIR --no-browser --port 8123",
+        "--no-browser --port 8123 DIR",
+        "--port 8123 --no-browser DIR",
+        "--port=8123 DIR --ServerApp.ip 127.0.0.1 -y",
+    ],
+)
+def test_lab_finds_the_folder_among_jupyterlabs_options(monkeypatch, tmp_path, launches, line):
+    monkeypatch.chdir(tmp_path)
+    assert cli.main(["lab", "--allow-root", *line.split()]) == 0
+    options = line.replace("DIR", "").split()
+    assert launches == [["--allow-root", *options, *opening(tmp_path / "DIR", "00_tour.ipynb")]]
 
 
-def test_lab_copies_the_chapters_without_the_assignments_solutions(tmp_path, launches, capsys):
+def test_lab_passes_on_jupyterlabs_exit_status():
+    result = run_python("-m", "rnnt_edu", "lab", "--log-level")
+    assert result.returncode == 2
+    assert "log_level: expected one argument" in result.stderr
+
+
+def test_lab_copies_the_book_once_without_the_assignments_solutions(tmp_path, launches, capsys):
     folder = tmp_path / "my book"
     assert cli.main(["lab", "--copy-only", str(folder)]) == 0
     chapters = {path.name for path in copying.CHAPTERS.glob("*.ipynb")}
     assert {path.name for path in folder.rglob("*.ipynb")} == chapters
+    assert "copied" in capsys.readouterr().out
     (folder / "00_tour.ipynb").write_text("my notes")
     assert cli.main(["lab", str(folder), "--copy-only"]) == 0
     assert (folder / "00_tour.ipynb").read_text() == "my notes"
-    assert "Kept your 00_tour.ipynb" in capsys.readouterr().out
+    assert capsys.readouterr() == ("", "")
     assert not launches
 
 
@@ -164,6 +183,8 @@ def test_lab_says_what_to_do_without_a_checkout(monkeypatch, capsys):
         (["--copy-only"], "needs a folder"),
         (["book", "--copy-only", "--port", "1"], "--port 1"),
         ([__file__], "is a file"),
+        (["my", "book"], "got my and book"),
+        ([str(copying.CHAPTERS), "--copy-only"], "the book's originals"),
     ],
 )
 def test_lab_names_a_bad_argument(monkeypatch, tmp_path, arguments, message, capsys):

@@ -8,14 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from .chapters import BOOK, CHAPTERS, ROOT
+from rnnt_edu.classroom.reader.markdown import LINK, slug
 
-# Code and maths come first, so that `kernel[3, 4](x)` is passed over.
-_LINK = re.compile(
-    r"(?P<ticks>`+).+?(?P=ticks)|\$\$.+?\$\$|\$[^$\n]+\$"
-    r"|(?P<image>!?)\[(?P<text>[^\[\]]*)\]\((?![a-z]+:)(?P<path>[^\s()#]*)(?:#(?P<part>[^\s)]+))?\)",
-    re.DOTALL,
-)
+from .chapters import BOOK, CHAPTERS, ROOT
 
 
 @dataclass
@@ -27,7 +22,7 @@ class Links:
 
     def rewrite(self, text: str, folder: Path) -> str:
         """`text` comes from a file in `folder`. The result works on any page."""
-        return _LINK.sub(lambda match: self._link(match, folder), text)
+        return LINK.sub(lambda match: self._link(match, folder), text)
 
     def _link(self, match: re.Match[str], folder: Path) -> str:
         if match["path"] is None:
@@ -49,8 +44,3 @@ class Links:
         name = f"files/{target.relative_to(ROOT).as_posix()}"
         self.files[name] = target
         return f"![{text}](/{name})" if match["image"] else f"[{text}](path:/{name})"
-
-
-def slug(heading: str) -> str:
-    """A heading's anchor, from its text or from JupyterLab's anchor for it."""
-    return re.sub(r"[^\w-]", "", heading.strip().lower().replace(" ", "-"))

@@ -1,14 +1,12 @@
-"""Write the folder that Sphinx reads: the pages, the chapters, and the parts made from them.
-
-A page marks the place of a generated part with a comment, which a git host does not show.
-"""
+"""Write the folder that Sphinx reads: the pages, the chapters, and the parts made from them."""
 
 import copy
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import nbformat
+
+from rnnt_edu.classroom.reader.markdown import GENERATED
 
 from .api import api_pages
 from .chapters import BOOK, CHAPTERS, Chapter
@@ -16,7 +14,6 @@ from .links import Links
 from .references import references
 from .solutions import solutions
 
-_GENERATED = re.compile(r"<!-- (\w+) -->.*?<!-- end -->", re.DOTALL)
 _APPENDICES = ("notation", "conventions", "debugging", "solutions", "instructors", "references")
 _MANUAL_ENDS = ("api", "contributing")
 
@@ -32,7 +29,7 @@ def write_sources(chapters: list[Chapter], folder: Path, *, draft: bool) -> None
         "packages": _toctree(api, "maxdepth: 2"),
     }
     texts = {
-        f"{name}.md": _GENERATED.sub(lambda match: parts[match[1]], links.rewrite(text, BOOK))
+        f"{name}.md": GENERATED.sub(lambda match: parts[match[1]], links.rewrite(text, BOOK))
         for name, text in pages.items()
     }
     texts["index.md"] += _navigation(chapters, list(pages))

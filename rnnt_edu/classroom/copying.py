@@ -1,19 +1,48 @@
-"""Where the book's notebooks are, and how to copy them without overwriting anyone's work."""
+"""Where the book's files are, and how to copy them without overwriting anyone's work."""
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the chapters inside the package.
+# A wheel carries the chapters and the manual inside the package.
 CHECKOUT = None if (_PACKAGE / "chapters").is_dir() else _PACKAGE.parent
 CHAPTERS = (CHECKOUT or _PACKAGE) / "chapters"
+BOOK = (CHECKOUT or _PACKAGE) / "book"
 ASSIGNMENTS = CHAPTERS / "assignments"
 
 RECORD = ".rnnt-edu.json"
-"""Holds the hash of each file as it was copied, which tells an old release from a reader's edit."""
 RECORD_FORMAT = 1
+
+
+class Record(NamedTuple):
+    """What a folder has been given, which tells an old release from a reader's edit."""
+
+    sha256: dict[str, str]
+    """Of each file, as it was released."""
+    cells: dict[str, list[str]]
+    """The ids and digests of the cells in every version of each chapter."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Record":
+        if folder.is_file():
+            raise NotADirectoryError(f"{folder} is a file; expected a folder")
+        if not (path := folder / RECORD).exists():
+            return cls({}, {})
+        try:
+            record = json.loads(path.read_bytes())
+            if record["format"] == RECORD_FORMAT:
+                return cls(dict(record["sha256"]), dict(record.get("cells", {})))
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(f"{path} is damaged; rename it, and your work will be kept") from None
+        raise ValueError(
+            f"{path} has format {record['format']}, from a later release; upgrade rnnt_edu"
+        )
+
+    def save(self, folder: Path) -> None:
+        write(folder / RECORD, json.dumps({"format": RECORD_FORMAT, **self._asdict()}).encode())
 
 
 class Copied(NamedTuple):
@@ -23,7 +52,7 @@ class Copied(NamedTuple):
     """Files that differ from this release's."""
 
     def __str__(self) -> str:
-        lines = [f"Kept your {name}; delete it to get this release's." for name in self.kept]
+        lines = [f"Kept your {name}, which differs from this release's." for name in self.kept]
         return "\n".join([*lines, f"Files copied to {self.folder}: {len(self.written)}."])
 
 
@@ -35,45 +64,32 @@ def notebooks(folder: Path) -> list[Path]:
 
 def copy_files(files: dict[str, bytes], folder: Path, *, update: bool) -> Copied:
     """Write the files that `folder` lacks. With `update`, also replace unedited older copies."""
-    if folder.is_file():
-        raise NotADirectoryError(f"{folder} is a file; expected a folder")
-    record = _read_record(folder / RECORD)
+    record = Record.read(folder)
     copied = Copied(folder, [], [])
     for name, content in files.items():
-        path, new = folder / name, _hash(content)
-        present = _hash(path.read_bytes()) if path.exists() else None
-        if present is None or (update and present != new and present == record.get(name)):
-            _write(path, content)
+        path, new = folder / name, digest(content)
+        present = digest(path.read_bytes()) if path.exists() else None
+        if present is None or (update and present != new and present == record.sha256.get(name)):
+            write(path, content)
             copied.written.append(name)
         elif present != new:
             copied.kept.append(name)
             continue
-        record[name] = new
-    _write(folder / RECORD, json.dumps({"format": RECORD_FORMAT, "sha256": record}).encode())
+        record.sha256[name] = new
+    record.save(folder)
     return copied
 
 
-def _read_record(path: Path) -> dict[str, str]:
-    if not path.exists():
-        return {}
-    try:
-        record = json.loads(path.read_bytes())
-        if record["format"] == RECORD_FORMAT:
-            return dict(record["sha256"])
-    except (ValueError, KeyError, TypeError):
-        raise ValueError(f"{path} is damaged; delete it, and your files will be kept") from None
-    raise ValueError(
-        f"{path} has format {record['format']}, from a later release; upgrade rnnt_edu"
-    )
-
-
-def _hash(content: bytes) -> str:
+def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _write(path: Path, content: bytes) -> None:
+def write(path: Path, content: bytes) -> None:
     """All or nothing, because half a file would pass for the reader's own edit."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
     partial.replace(path)

@@ -1,0 +1,1 @@
+"""The reader's own copy of the book, which `rnnt-edu lab DIR` makes and upgrades."""
