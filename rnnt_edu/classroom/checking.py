@@ -1,64 +1,65 @@
-"""How an exercise is checked: on several inputs, with the first wrong cell named."""
+"""Judging what a reader's code returned, whatever it is, with the first wrong cell named."""
 
-import functools
-import secrets
-import traceback
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
-
-Trial = Callable[[Any, int], None]
-"""Tries a reader's answer on the input that a seed gives, and raises `Mistake` if it is wrong."""
 
 
 class Mistake(AssertionError):
     """What is wrong with an answer, in words for the reader."""
 
-
-def exercise(trials: int = 5) -> Callable[[Trial], Callable[[Any], None]]:
-    """Turn a trial into a check that prints its verdict, and so never stops Run All.
-
-    The first seed is always 0, so that a mistake keeps its message while the reader works on it.
-    The others are fresh, so that no answer can be fitted to them.
-    """
-
-    def decorate(trial: Trial) -> Callable[[Any], None]:
-        @functools.wraps(trial)
-        def check(answer: Any) -> None:
-            print(_verdict(trial, answer, [0, *(secrets.randbits(31) for _ in range(trials - 1))]))
-
-        return check
-
-    return decorate
+    def __init__(self, fault: str, given: str = "") -> None:
+        """`given` describes the input, such as "T=4, U=2"."""
+        super().__init__(f"With {given}: {fault}" if given else fault)
 
 
-def _verdict(trial: Trial, answer: Any, seeds: list[int]) -> str:
+def _wrong_kind(name: str, got: Any, expected: str, given: str) -> Mistake:
+    kind = type(got).__name__
+    found = "None" if got is None else f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}"
+    return Mistake(f"{name} is {found}; expected {expected}.", given)
+
+
+def expect_kind(name: str, got: Any, kind: type, words: str, given: str = "") -> Any:
+    """`got`, if it is an instance of `kind`, which the reader knows as `words`."""
+    if not isinstance(got, kind):
+        raise _wrong_kind(name, got, words, given)
+    return got
+
+
+def expect_integers(name: str, got: Any, given: str = "") -> None:
+    """For a result that will be used as an index, where 2.0 will not do for 2."""
+    if expect_kind(name, got, Tensor, "a tensor", given).is_floating_point():
+        raise Mistake(f"{name} has dtype {got.dtype}; expected integers.", given)
+
+
+def unpack(result: Any, *names: str) -> Sequence[Any]:
+    if not isinstance(result, tuple | list) or len(result) != len(names):
+        raise Mistake(f"Return {len(names)} values: {', '.join(names)}.")
+    return result
+
+
+def _as_tensor(values: Any) -> Tensor:
+    if isinstance(values, list | tuple) and values:
+        return torch.stack([_as_tensor(value) for value in values])
+    if isinstance(values, np.ndarray):
+        values = values.copy()  # torch refuses a reversed view
+    return torch.as_tensor(values, dtype=torch.float64).detach().cpu()
+
+
+def as_numbers(name: str, got: Any, shape: Sequence[int] = (), given: str = "") -> Tensor:
+    """`got` as a float64 tensor of this shape, from numbers, arrays, tensors or lists of them."""
     try:
-        if answer is None or answer is Ellipsis:
-            raise NotImplementedError
-        for seed in seeds:
-            trial(answer, seed)
-    except NotImplementedError:
-        return "Not attempted yet."
-    except Mistake as mistake:
-        return f"✗ {mistake}"
-    except Exception as error:
-        return f"✗ Your code raised {type(error).__name__}: {error}{_last_own_line(error, answer)}"
-    return "✓ Correct." if len(seeds) == 1 else f"✓ Correct on {len(seeds)} inputs."
-
-
-def _last_own_line(error: Exception, answer: Any) -> str:
-    cell = getattr(getattr(answer, "__code__", None), "co_filename", None)
-    lines = [f.line for f in traceback.extract_tb(error.__traceback__) if f.filename == cell]
-    return f"\n  in: {lines[-1]}" if lines and lines[-1] else ""
-
-
-def draw_sizes(seed: int, **ranges: tuple[int, int]) -> list[int]:
-    """One whole number from each inclusive range, such as `draw_sizes(seed, T=(2, 6))`."""
-    generator = torch.Generator().manual_seed(seed)
-    return [int(torch.randint(a, b + 1, (), generator=generator)) for a, b in ranges.values()]
+        numbers = _as_tensor(got)
+    except (TypeError, ValueError, OverflowError, RuntimeError):
+        expected = f"numbers in the shape {tuple(shape)}" if shape else "a number"
+        raise _wrong_kind(name, got, expected, given) from None
+    if numbers.shape != tuple(shape):
+        expected = str(tuple(shape)) if shape else "one number"
+        raise Mistake(f"{name} has shape {tuple(numbers.shape)}; expected {expected}.", given)
+    return numbers
 
 
 def compare(
@@ -70,6 +71,7 @@ def compare(
     backwards: bool = False,
     given: str = "",
     tolerance: float = 1e-4,
+    absolute: float = 0.0,
 ) -> None:
     """Raise `Mistake` at the first cell where `got` is wrong.
 
@@ -78,22 +80,28 @@ def compare(
         backwards: look from the last cell, for a sweep that starts there. Errors spread along a
             sweep, so the first wrong cell in its order is where the cause is.
         given: describes the input, such as "T=4, U=2".
+        tolerance: the relative error that is allowed. Near zero, a hundredth of it is.
+        absolute: a further error that is allowed, for a difference of much larger numbers.
     """
-    expected = torch.as_tensor(expected, dtype=torch.float64).detach().cpu()
-    context = f"With {given}: " if given else ""
-    try:
-        got = torch.as_tensor(got, dtype=torch.float64).detach().cpu()
-    except (TypeError, ValueError, RuntimeError):
-        raise Mistake(f"{context}{name} is a {type(got).__name__}; expected numbers.") from None
-    if got.shape != expected.shape:
-        raise Mistake(
-            f"{context}{name} has shape {tuple(got.shape)}; expected {tuple(expected.shape)}."
-        )
-    wrong = (~torch.isclose(got, expected, tolerance, tolerance / 100, equal_nan=True)).nonzero()
+    expected = _as_tensor(expected)
+    got = as_numbers(name, got, expected.shape, given)
+    close = torch.isclose(got, expected, tolerance, tolerance / 100 + absolute, equal_nan=True)
+    wrong = (~close).nonzero()
     if len(wrong) == 0:
         return
     index = tuple(wrong[-1 if backwards else 0].tolist())
     labels = [f"{axis}={i}" for axis, i in zip(axes, index)] if axes else map(str, index)
     cell = f"{name}[{', '.join(labels)}]" if index else name
     count = f" It is the first of {len(wrong)} wrong cells." if len(wrong) > 1 else ""
-    raise Mistake(f"{context}{cell} is {got[index]:.6g}; expected {expected[index]:.6g}.{count}")
+    digits = ".6g" if f"{got[index]:.6g}" != f"{expected[index]:.6g}" else ".12g"
+    found = f"{cell} is {got[index]:{digits}}; expected {expected[index]:{digits}}."
+    raise Mistake(found + count, given)
+
+
+def compare_truth(got: Any, expected: bool, *, given: str, because: str = "") -> None:
+    """Raise `Mistake` unless `got` is the right one of True and False."""
+    plain = got.tolist() if isinstance(got, Tensor | np.ndarray | np.generic) else got
+    if not isinstance(plain, int) or plain not in (False, True):
+        raise _wrong_kind("the result", got, "True or False", given)
+    if plain != expected:
+        raise Mistake(f"you said {bool(plain)}; expected {expected}. {because}".rstrip(), given)

@@ -1,15 +1,11 @@
 """Checks for chapter 3. Each answer is compared with a list of all the paths."""
 
-from collections.abc import Callable
-from typing import Any
-
 import torch
 from torch import Tensor
 
 from ...losses.rnnt import paths
-from ..checking import compare, draw_sizes, exercise
-
-Answer = Callable[[Tensor, Tensor], Any]
+from ..checking import compare
+from .trials import FLOAT32, Answer, draw_sizes, exercise, prediction
 
 
 def _arcs(seed: int) -> tuple[Tensor, Tensor, str]:
@@ -34,14 +30,25 @@ def _listed(blank: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
     return torch.tensor(scores, dtype=torch.float64).softmax(0), torch.tensor(counts)
 
 
-@exercise(trials=1)
-def uniform_occupancy(answer: float, seed: int) -> None:
+@prediction(
+    within=0.005,
+    slips={
+        2 / 25: "That is alpha. What share of the whole paths pass through the node?",
+        2 / 20: "Each way to the node goes on in several ways. How many?",
+        6 / 20: "You have counted the ways on from the node. How many ways lead to it?",
+        8 / 20: "Does a path take a way in or a way on, or one of each?",
+        20 / 35: "Some of your paths end in a label. Which arc must come last?",
+        12 / 35: "How many paths are there in all, if the last arc must be a blank?",
+        1.0: "Not every path visits the node. Which arc must come last on the way on?",
+    },
+)
+def uniform_occupancy() -> float:
     """Exercise 3.1."""
     through = [sum(moves[:2]) == 1 for moves in paths.alignments(4, 3)]
-    compare("the occupancy", answer, sum(through) / len(through), tolerance=0.01)
+    return sum(through) / len(through)
 
 
-@exercise()
+@exercise
 def modified_backward(answer: Answer, seed: int) -> None:
     """Exercise 3.3."""
     blank, label, given = _arcs(seed)
@@ -54,7 +61,7 @@ def modified_backward(answer: Answer, seed: int) -> None:
     compare("beta", answer(blank, label), beta, axes="tu", backwards=True, given=given)
 
 
-@exercise()
+@exercise
 def silent_frames(answer: Answer, seed: int) -> None:
     """Exercise 3.4."""
     blank, label, given = _arcs(seed)
@@ -63,9 +70,10 @@ def silent_frames(answer: Answer, seed: int) -> None:
     compare("silent", answer(blank, label), expected, axes="t", given=given)
 
 
-@exercise()
+@exercise
 def path_entropy(answer: Answer, seed: int) -> None:
     """Exercise 3.5."""
     blank, label, given = _arcs(seed)
     posterior, _ = _listed(blank, label)
-    compare("the entropy", answer(blank, label), -(posterior * posterior.log()).sum(), given=given)
+    expected = -(posterior * posterior.log()).sum()
+    compare("the entropy", answer(blank, label), expected, given=given, absolute=FLOAT32)

@@ -1,18 +1,20 @@
 """Checks for chapter 18."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Set
 from itertools import count, product
-from typing import Any
 
 import torch
 
-from ..checking import Mistake, compare, draw_sizes, exercise
+from ..checking import (
+    Mistake,
+    compare,
+    expect_kind,
+)
+from .trials import Answer, draw_sizes, exercise
 
-Answer = Callable[..., Any]
 
-
-@exercise()
+@exercise
 def pooled_rate(answer: Answer, seed: int) -> None:
     """Exercise 18.2."""
     rng = random.Random(seed)
@@ -23,7 +25,7 @@ def pooled_rate(answer: Answer, seed: int) -> None:
     compare("the error rate", got, sum(errors) / sum(words), given=given)
 
 
-@exercise()
+@exercise
 def sign_test(answer: Answer, seed: int) -> None:
     """Exercise 18.3."""
     rng = random.Random(seed)
@@ -35,7 +37,7 @@ def sign_test(answer: Answer, seed: int) -> None:
         compare("the probability", answer(a, b), expected, given=f"first={a}, second={b}")
 
 
-@exercise(trials=8)
+@exercise
 def fewest_arcs(answer: Answer, seed: int) -> None:
     """Exercise 18.4."""
     T, U = draw_sizes(seed, T=(5, 14), U=(1, 5))
@@ -56,17 +58,17 @@ def fewest_arcs(answer: Answer, seed: int) -> None:
                 break
 
 
-@exercise()
+@exercise
 def undominated(answer: Answer, seed: int) -> None:
     """Exercise 18.5."""
     rng = random.Random(seed)
-    costs = {name: tuple(rng.randint(1, 4) for _ in range(3)) for name in "abcde"}
-    costs["f"] = min(costs.values())  # a tie, which beats neither of its two models
-    table = torch.tensor(list(costs.values()))
-    beats = (table[:, None] <= table).all(2) & (table[:, None] < table).any(2)
-    expected = {name for name, beaten in zip(costs, beats.any(0)) if not beaten}
-    got = answer(dict(costs))
-    if not isinstance(got, set):
-        raise Mistake(f"The result is a {type(got).__name__}; expected a set of names.")
-    if got != expected:
-        raise Mistake(f"With {costs}: got {sorted(got)}; expected {sorted(expected)}.")
+    drawn = {name: tuple(rng.randint(1, 4) for _ in range(3)) for name in "abcde"}
+    # b is best at nothing, yet survives. c ties with it, and d loses to both on one cost only.
+    telling = {"a": (1, 4), "b": (2, 2), "c": (2, 2), "d": (2, 3), "e": (4, 1)}
+    for costs in telling, drawn:
+        table = torch.tensor(list(costs.values()))
+        beats = (table[:, None] <= table).all(2) & (table[:, None] < table).any(2)
+        expected = {name for name, beaten in zip(costs, beats.any(0)) if not beaten}
+        got = expect_kind("The result", answer(costs), Set, "a set of names")
+        if got != expected:
+            raise Mistake(f"got {sorted(got, key=str)}; expected {sorted(expected)}.", str(costs))

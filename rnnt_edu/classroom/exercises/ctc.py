@@ -1,14 +1,14 @@
 """Checks for chapter 8."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from ... import ctc_loss, inspect_ctc
 from ...lattice import Inspection, Lattice, lattice_loss
-from ..checking import Mistake, compare, draw_sizes, exercise
+from ..checking import Mistake, compare, expect_kind, unpack
+from .trials import FLOAT32, Answer, draw_sizes, exercise
 
 
 def _draw(seed: int) -> tuple[Tensor, list[int], str]:
@@ -25,34 +25,39 @@ def _inspect(log_probs: Tensor, labels: list[int]) -> Inspection:
     return inspect_ctc(log_probs[None], [labels], [len(log_probs)], [len(labels)], blank=0)[0]
 
 
-@exercise()
-def repaired_loss(answer: Callable[..., tuple[Tensor, Tensor]], seed: int) -> None:
+@exercise
+def repaired_loss(answer: Answer, seed: int) -> None:
     log_probs, labels, given = _draw(seed)
-    lattice, (alpha, loss) = _inspect(log_probs, labels), answer(log_probs, labels)
+    lattice = _inspect(log_probs, labels)
+    alpha, loss = unpack(answer(log_probs, labels), "alpha", "the loss")
     compare("alpha", alpha, lattice.alpha, axes="ts", given=given)
     compare("the loss", loss, -lattice.log_likelihood, given=given)
 
 
-@exercise()
-def describe_ctc(answer: Callable[[list[int], int], Any], seed: int) -> None:
+@exercise
+def describe_ctc(answer: Answer, seed: int) -> None:
     log_probs, drawn, _ = _draw(seed)
     for labels in (drawn, drawn[:1], []):
         lattice, given = answer(labels, len(log_probs)), f"T={len(log_probs)}, labels={labels}"
-        if not isinstance(lattice, Lattice):
-            raise Mistake(f"The result is a {type(lattice).__name__}; expected a Lattice.")
-        loss = lattice_loss(lattice, log_probs[None], backend="wavefront")[0]
+        expect_kind("The result", lattice, Lattice, "a Lattice")
+        engine = partial(lattice_loss, lattice, log_probs[None], backend="wavefront")
+        loss = answer.run(engine, blame=f"With {given}: given your lattice, the engine")[0]
         compare("the loss", loss, -_inspect(log_probs, labels).log_likelihood, given=given)
+        if lattice.end_rows > 2 * len(labels) + 1:
+            raise Mistake(f"end_rows is {lattice.end_rows}, but there are fewer rows.", given)
 
 
-@exercise()
-def best_alignment(answer: Callable[[Tensor, list[int]], list[int]], seed: int) -> None:
+@exercise
+def best_alignment(answer: Answer, seed: int) -> None:
     log_probs, labels, given = _draw(seed)
-    expected = torch.tensor([step.token for step in _inspect(log_probs, labels).best_path().steps])
-    compare("path", answer(log_probs, labels), expected, axes="t", given=given)
+    for nudge in (0, 3, -3):  # blanks as drawn, then cheap, then so dear that paths avoid them
+        nudged = (log_probs + torch.tensor([nudge, 0, 0, 0, 0])).log_softmax(-1)
+        expected = torch.tensor([s.token for s in _inspect(nudged, labels).best_path().steps])
+        compare("path", answer(nudged, labels), expected, axes="t", given=given)
 
 
-@exercise()
-def honest_ctc(answer: Callable[[Tensor, list[int]], Tensor], seed: int) -> None:
+@exercise
+def honest_ctc(answer: Answer, seed: int) -> None:
     log_probs, labels, given = _draw(seed)
     scores = log_probs.clone()
     scores[:, 0] -= 1.5
@@ -60,7 +65,8 @@ def honest_ctc(answer: Callable[[Tensor, list[int]], Tensor], seed: int) -> None
     sizes = [len(scores)], [len(labels)]
     expected = ctc_loss(scores[None], [labels], *sizes, blank=0, backend="wavefront")
     expected = expected - scores.logsumexp(-1).sum()
+    (slope,) = torch.autograd.grad(expected, scores)
     loss = answer(scores, labels)
     compare("the loss", loss, expected, given=given)
-    got, slope = (torch.autograd.grad(each, scores)[0] for each in (loss, expected))
-    compare("gradient", got, slope, axes="tv", given=given)
+    got = answer.gradient(loss, scores)
+    compare("gradient", got, slope, axes="tv", given=given, absolute=FLOAT32)

@@ -1,14 +1,12 @@
 """Checks for the exercises of chapter 2."""
 
-from collections.abc import Callable
-from typing import Any
-
 import torch
 from torch import Tensor
 
 from ... import Inspection, inspect_rnnt
 from ...examples import random_batch
-from ..checking import compare, draw_sizes, exercise
+from ..checking import compare
+from .trials import Answer, draw_sizes, exercise
 
 
 def _lattice(
@@ -21,11 +19,11 @@ def _lattice(
     return log_probs[..., 0], label, inspect_rnnt(*batch, blank=0, topology=topology)[0]
 
 
-@exercise()
-def count_paths(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def count_paths(answer: Answer, seed: int) -> None:
     """`answer(T, U, closed)` counts the paths that visit no closed node."""
     T, U, t, u = draw_sizes(seed, T=(5, 9), U=(3, 5), t=(1, 3), u=(0, 2))
-    for closed in (set(), {(t, u)}, {(t, u), (t + 1, U)}):
+    for closed in (set(), {(t, u)}, {(t, u), (t + 1, U)}, {(0, 1), (2, 0)}, {(T - 1, U)}):
         batch = random_batch(1, T, U, 3)
         for node in closed:
             batch.logits[0][node] = -torch.inf
@@ -34,27 +32,27 @@ def count_paths(answer: Callable[..., Any], seed: int) -> None:
         compare("the count", answer(T, U, closed), expected, given=given)
 
 
-@exercise()
-def repaired_alpha(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def repaired_alpha(answer: Answer, seed: int) -> None:
     """`answer(blank, label)` is log alpha, (T+1, U+1)."""
     T, U = draw_sizes(seed, T=(3, 6), U=(2, 4))
     blank, label, lattice = _lattice(T, U, seed)
     compare("alpha", answer(blank, label), lattice.alpha, axes="tu", given=f"T={T}, U={U}")
 
 
-@exercise()
-def modified_alpha(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def modified_alpha(answer: Answer, seed: int) -> None:
     """`answer(blank, label)` is log alpha, (T+1, U+1), in the modified topology."""
     T, U = draw_sizes(seed, T=(4, 7), U=(2, 4))
     blank, label, lattice = _lattice(T, U, seed, "modified")
     compare("alpha", answer(blank, label), lattice.alpha, axes="tu", given=f"T={T}, U={U}")
 
 
-@exercise(trials=3)
-def rescaled_loss(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def rescaled_loss(answer: Answer, seed: int) -> None:
     """`answer(p_blank, p_label)` is the loss, also where P is too small for float64."""
     short, long, U = draw_sizes(seed, short=(3, 6), long=(300, 350), U=(2, 4))
     for T in (short, long):
         blank, label, lattice = _lattice(T, U, seed)
         got = answer(blank.exp(), label.exp())
-        compare("the loss", got, -lattice.log_likelihood, given=f"T={T}, U={U}", tolerance=1e-6)
+        compare("the loss", got, -lattice.log_likelihood, given=f"T={T}, U={U}")

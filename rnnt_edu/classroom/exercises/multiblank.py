@@ -1,16 +1,17 @@
 """Checks for the exercises of chapter 10."""
 
 import math
-from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from ... import Inspection, inspect_multiblank
 from ...examples import random_batch
-from ..checking import compare, draw_sizes, exercise
+from ..checking import (
+    compare,
+)
+from .trials import Answer, draw_sizes, exercise
 
 _DURATIONS = [1, 3, 4], [1, 2], [1, 2, 4]
 
@@ -35,8 +36,8 @@ def _splits(frames: int, durations: list[int]) -> list[int]:
     return [n + 1 for d in durations if d <= frames for n in _splits(frames - d, durations)]
 
 
-@exercise()
-def paths_by_length(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def paths_by_length(answer: Answer, seed: int) -> None:
     """`answer(T, U, durations)` lists how many paths have 0, 1, ..., T + U arcs."""
     T, U = draw_sizes(seed, T=(4, 9), U=(0, 4))
     durations, expected = _DURATIONS[seed % 3], torch.zeros(T + U + 1)
@@ -46,8 +47,8 @@ def paths_by_length(answer: Callable[..., Any], seed: int) -> None:
     compare("counts", answer(T, U, durations), expected, axes="n", given=given)
 
 
-@exercise()
-def repaired_beta(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def repaired_beta(answer: Answer, seed: int) -> None:
     """`answer(weights, targets, blank, durations)` is log beta, (T+1, U+1)."""
     T, U = draw_sizes(seed, T=(5, 8), U=(1, 3))
     durations = _DURATIONS[seed % 3]
@@ -56,8 +57,8 @@ def repaired_beta(answer: Callable[..., Any], seed: int) -> None:
     compare("beta", got, lattice.beta, axes="tu", backwards=True, given=given)
 
 
-@exercise()
-def fewest_evaluations(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def fewest_evaluations(answer: Answer, seed: int) -> None:
     """`answer(T, label_frames, durations)` is the length of the shortest path with that timing."""
     first, second, last = draw_sizes(seed, first=(0, 7), second=(1, 9), last=(1, 9))
     # A gap of 6 is two blanks of 3, and taking the longest first would need three.

@@ -1,14 +1,12 @@
 """Checks for the exercises of chapter 11."""
 
-from collections.abc import Callable
-from typing import Any
-
 import torch
 from torch import Tensor
 
 from ... import Inspection, inspect_tdt
 from ...examples import random_batch
-from ..checking import Mistake, compare, draw_sizes, exercise
+from ..checking import compare, compare_truth
+from .trials import Answer, draw_sizes, exercise
 
 _DURATIONS = [0, 1, 2], [2, 0, 1], [0, 1, 3, 4]
 
@@ -27,19 +25,19 @@ def _lattice(
     return (tokens, jumps, targets[0]), lattice
 
 
-@exercise()
-def has_path(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def has_path(answer: Answer, seed: int) -> None:
     """`answer(T, U, durations)` says whether the lattice has a path."""
     (U,) = draw_sizes(seed, U=(1, 3))
     for durations in [1, 2], [0, 2], [3, 5]:
-        for T in U, U + 1, 3 * U + 4, 3 * U + 5:
+        for T in U, U + 1, 3 * U, 3 * U + 3, 3 * U + 4, 3 * U + 5:
             expected = _lattice(T, U, durations, seed)[1].path_count > 0
-            if bool(answer(T, U, durations)) != expected:
-                raise Mistake(f"With T={T}, U={U}, durations={durations}: expected {expected}.")
+            given = f"T={T}, U={U}, durations={durations}"
+            compare_truth(answer(T, U, durations), expected, given=given)
 
 
-@exercise()
-def repaired_alpha(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def repaired_alpha(answer: Answer, seed: int) -> None:
     """`answer(tokens, jumps, targets, durations)` is log alpha, (T+1, U+1)."""
     T, U = draw_sizes(seed, T=(4, 6), U=(1, 3))
     durations = _DURATIONS[seed % 3]
@@ -48,8 +46,8 @@ def repaired_alpha(answer: Callable[..., Any], seed: int) -> None:
     compare("alpha", answer(*inputs, durations), lattice.alpha, axes="tu", given=given)
 
 
-@exercise()
-def best_durations(answer: Callable[..., Any], seed: int) -> None:
+@exercise
+def best_durations(answer: Answer, seed: int) -> None:
     """`answer(tokens, jumps, targets, durations)` lists each label's duration on the best path."""
     T, U = draw_sizes(seed, T=(6, 9), U=(3, 4))
     durations = _DURATIONS[seed % 3]

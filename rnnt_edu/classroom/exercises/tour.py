@@ -2,16 +2,20 @@
 
 import math
 import random
-from collections.abc import Callable
 
 import torch
 
 from ... import examples, rnnt_loss
-from ..checking import Mistake, compare, draw_sizes, exercise
+from ..checking import (
+    Mistake,
+    as_numbers,
+    compare,
+)
+from .trials import Answer, draw_sizes, exercise
 
 
-@exercise()
-def letter_frames(answer: Callable, seed: int) -> None:
+@exercise
+def letter_frames(answer: Answer, seed: int) -> None:
     rng = random.Random(seed)
     word, T = rng.choice(["cat", "three", "nine", "two"]), rng.randint(3, 6)
     frames = sorted(rng.randrange(T) for _ in word)
@@ -21,19 +25,21 @@ def letter_frames(answer: Callable, seed: int) -> None:
     compare("frames", answer(path), torch.tensor(frames), axes="u", given=f'the path "{path}"')
 
 
-@exercise()
-def batch_probabilities(answer: Callable, seed: int) -> None:
+@exercise
+def batch_probabilities(answer: Answer, seed: int) -> None:
     B, T, U = draw_sizes(seed, B=(2, 4), T=(2, 3), U=(1, 2))
     batch = examples.random_batch(B, T, U, 3, seed=seed)
+    batch.logit_lengths[-1] -= 1
     expected = (-rnnt_loss(*batch, blank=0, reduction="none", backend="loops")).exp()
-    compare("P", answer(*batch), expected, axes="b", given=f"B={B}, T={T}, U={U}")
+    given = f"logit_lengths={batch.logit_lengths.tolist()}, U={U}"
+    compare("P", answer(*batch), expected, axes="b", given=given)
 
 
-@exercise()
-def training_loss(answer: Callable, seed: int) -> None:
+@exercise
+def training_loss(answer: Answer, seed: int) -> None:
     T, U = draw_sizes(seed, T=(3, 6), U=(2, 4))
     logits, *rest = examples.random_batch(2, T, U, 5, seed=seed)
-    got = answer(logits, *rest)
+    got = as_numbers("The loss", answer(logits, *rest))
     twice = rnnt_loss(logits.softmax(-1), *rest, blank=0, backend="loops")
     expected = rnnt_loss(logits, *rest, blank=0, backend="loops")
     if not math.isclose(twice, expected, rel_tol=1e-4) and math.isclose(got, twice, rel_tol=1e-5):

@@ -2,34 +2,39 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import pairwise
 
-from ..checking import Mistake, compare, exercise
+from ..checking import (
+    Mistake,
+    compare,
+    expect_kind,
+)
+from .trials import Answer, exercise
 
 
-@exercise()
-def cross_modified(answer: Callable, seed: int) -> None:
+@exercise
+def cross_modified(answer: Answer, seed: int) -> None:
     rng = random.Random(seed)
     before = {w: rng.uniform(0.1, 0.25) for w in [(), (1,), (1, 1), (1, 2)]}
     weights = {w: [rng.uniform(0.1, 1) for _ in range(3)] for w in before}
     p = {w: [x / sum(row) for x in row] for w, row in weights.items()}
     after = {(*w, v): before[w] * p[w][v] for w in before for v in (1, 2)}
     after |= {w: after.get(w, 0) + before[w] * p[w][0] for w in before}
-    for width in (len(after), 3):  # first with nothing dropped, to test the scores alone
+    for width in range(len(after), 0, -1):  # first with nothing dropped, to test the scores alone
         log_probs = {w: [math.log(x) for x in row] for w, row in p.items()}
         got = answer({w: math.log(x) for w, x in before.items()}, log_probs, width)
-        if not isinstance(got, dict):
-            raise Mistake(f"The result is a {type(got).__name__}; expected a dictionary.")
+        expect_kind("The result", got, dict, "a dictionary")
         kept = sorted(after, key=lambda w: -after[w])[:width]
         given = f"prefixes {list(before)}, V=3, width={width}"
         if set(got) != set(kept):
-            raise Mistake(f"With {given}: your keys are {list(got)}; expected {kept}.")
+            raise Mistake(f"your keys are {list(got)}; expected {kept}.", given)
         for w in kept:
             compare(f"the score of {w}", got[w], math.log(after[w]), given=given)
 
 
-@exercise()
-def merge_paths(answer: Callable, seed: int) -> None:
+@exercise
+def merge_paths(answer: Answer, seed: int) -> None:
     rng = random.Random(seed)
     paths, expected = [], {}
     for labels in [(1, 2), (2, 2), (rng.randint(1, 3),)]:
@@ -37,9 +42,7 @@ def merge_paths(answer: Callable, seed: int) -> None:
         expected[labels] = math.log(sum(shares))
         paths += [((*labels[:u], 0, *labels[u:], 0), math.log(p)) for u, p in enumerate(shares)]
     rng.shuffle(paths)
-    got = answer(paths)
-    if not isinstance(got, dict):
-        raise Mistake(f"The result is a {type(got).__name__}; expected a dictionary.")
+    got = expect_kind("The result", answer(paths), dict, "a dictionary")
     if set(got) != set(expected):
         raise Mistake(f"The paths spell {len(expected)} texts, {sorted(expected)}; "
                       f"your keys are {list(got)}.")  # fmt: skip
@@ -47,11 +50,11 @@ def merge_paths(answer: Callable, seed: int) -> None:
         compare(f"the score of {labels}", got[labels], score)
 
 
-@exercise(trials=12)
-def count_cheapest(answer: Callable, seed: int) -> None:
+@exercise
+def count_cheapest(answer: Answer, seed: int) -> None:
     rng = random.Random(seed)
-    reference, guess = ("".join(rng.choices("ab", k=rng.randint(0, 5))) for _ in range(2))
-    for pair in [("ab", "ba"), (reference, guess)]:
+    drawn = ["".join(rng.choices("ab", k=rng.randint(1, 5))) for _ in range(4)]
+    for pair in [("ab", "ba"), ("aa", "a"), ("", "ab"), ("ab", ""), ("", ""), *pairwise(drawn)]:
         costs = list(_path_costs(*pair))
         compare("the count", answer(*pair), costs.count(min(costs)), given=f"{pair}")
 
