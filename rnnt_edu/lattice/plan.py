@@ -67,7 +67,9 @@ def make_plan(lattice: Lattice, frame_axis: int, columns: int = 0) -> Plan:
         start, width = np.zeros((len(frames), frame_axis), np.int64), rows
         lowest, highest = _full_fronts(frames, tops, skew, fronts)
     else:
-        start, width = np.ascontiguousarray(lattice.band.start, np.int64), int(lattice.band.width)
+        # Any start above the top row means the same, and a GPU's tables have 32 bits.
+        start = np.ascontiguousarray(lattice.band.start, np.int64).clip(max=rows)
+        width = int(lattice.band.width)
         lowest, highest = _band_fronts(lattice, lattice.band, skew, fronts)
     sizes = np.maximum(highest - lowest + 1, 0)
     return Plan(

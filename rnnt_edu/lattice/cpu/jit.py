@@ -1,12 +1,12 @@
 """How the CPU kernels and their helpers are compiled."""
 
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 from numba.extending import register_jitable
+
+from ..sources import fingerprint
 
 # Code that allocates nothing can do without reference counts, which are slow, on every slice.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -15,17 +15,13 @@ helper = register_jitable(forceinline=True, **_OPTIONS)
 # Without reference counts a helper may not return a view, unless it is pasted into its caller.
 inlined = numba.njit(inline="always")
 
-_PACKAGE = Path(__file__).parents[2]
-_HELPERS = ("lattice/cpu/*.py", "lattice/plan.py", "lattice/scalars.py", "losses/*/scalars.py")
-_VERSION = zlib.crc32(
-    b"".join(path.read_bytes() for pattern in _HELPERS for path in sorted(_PACKAGE.glob(pattern)))
-)
+_VERSION = fingerprint("lattice/cpu/*.py")
 
 
 def kernel(function: Callable[..., None], **options: Any) -> Any:
     """Compile on first use, keep the result on disk, and release the GIL while running."""
     # Numba's cache watches only the kernel's own file. A new name stops stale helpers from running.
-    function.__qualname__ += f"_{_VERSION:08x}"
+    function.__qualname__ += f"_{_VERSION}"
     return numba.njit(nogil=True, cache=True, **_OPTIONS | options)(function)
 
 

@@ -12,6 +12,9 @@ from torch import Tensor
 SIMULATED = "simulator" in cuda.jit.__module__
 """Whether NUMBA_ENABLE_CUDASIM=1 was set when `numba.cuda` was imported."""
 
+CHUNK_BYTES = 16
+"""The most that one thread can load or store with one instruction."""
+
 _one_simulation = threading.Lock()
 
 

@@ -1,11 +1,13 @@
 """Stage 2 on a GPU: one block for each utterance, with its threads striding along each front.
 
 The method is the CPU's: beta in log space, then one unit of flow poured through the arcs' shares.
+Each front waits for the last, so the time is that of one thread's chain of instructions. The chain
+is kept short: no arc is tested on the way back, and later fronts are fetched ahead of their turn.
 """
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,78 +15,116 @@ from numba import cuda
 
 from .. import scalars
 from ..plan import Plan
-from .numbers import FORMATS, make_merge
-from .primitives import device_function
+from .kernels import Kernel
+from .numbers import FORMATS
+from .primitives import device_function, int32, memory, prefetch, stride, uint32
 
 Array = Any
 last_front = device_function(scalars.last_front)
-landing_shift = device_function(scalars.landing_shift)
+
+AHEAD = 6
+"""How many fronts pass while one is on its way from the GPU's main memory."""
+
+
+class Ring(NamedTuple):
+    """One float64 for each node of the last few fronts. Both sizes are powers of two."""
+
+    cells: Any
+    fronts: Any
+    rows: Any
 
 
 @device_function
-def onward(plan: Plan, b: int, n: int, k: int, j: int, weights: Array, ring: Array) -> float:
-    """weight + beta where it lands, for arc k out of cell j of front n."""
-    m, shift = landing_shift(plan, b, n, k)
-    if not 0 <= j + shift < plan.sizes[b, m]:
-        return -math.inf
-    return weights[b, n, k, j] + ring[(m * plan.widest + j + shift) & (len(ring) - 1)]
-
-
-@device_function
-def inflow(plan: Plan, b: int, n: int, j: int, flow: Array, total: float) -> float:
-    """`total` plus the flow along the arcs into cell j of front n."""
-    for k in range(len(plan.steps)):
-        source = n - plan.steps[k, 2]
-        if source >= 0:
-            _, shift = landing_shift(plan, b, source, k)
-            if 0 <= j - shift < plan.sizes[b, source]:
-                total += flow[b, source, k, j - shift]
-    return total
+def slot(ring: Ring, n: int, u: int) -> int:
+    """Where the ring keeps row u of front n."""
+    return uint32((n & (ring.fronts - 1)) * ring.rows + (u & (ring.rows - 1)))
 
 
 @functools.cache
-def sweep_kernel(dtype: torch.dtype, shared_cells: int) -> Any:
-    """The sweep for weights of this dtype.
-
-    Only the last few fronts of beta are needed at once. They go round a ring, whose length is a
-    power of two: in shared memory if `shared_cells` is enough, and otherwise in `spare`.
-    """
-    real = FORMATS[dtype].real
-    merge, zero, one = make_merge(real, np.float64), real(0), real(1)
-    negligible = real(scalars.NEGLIGIBLE_64 if dtype == torch.float64 else scalars.NEGLIGIBLE_32)
+def sweep_kernel(dtype: torch.dtype, K: int, shared_cells: int, block: int) -> Kernel:
+    """The sweep for K kinds of arc. Its ring is in shared memory, or in `spare` if that is 0."""
+    _, real, _, _, exp = FORMATS[dtype]
+    zero, one, ON_CHIP = real(0), real(1), shared_cells > 0
+    negligible = scalars.NEGLIGIBLE_64 if dtype == torch.float64 else scalars.NEGLIGIBLE_32
 
     @device_function
-    def visit(plan: Plan, b: int, n: int, j: int, weights: Array, ring: Array) -> float:
+    def share_out(
+        weights: Array, ring: Ring, dn: Array, du: Array, n: int, u: int, j: int
+    ) -> float:
         """Beta at one cell, whose arcs' weights are replaced by their shares."""
-        peak, rest = -math.inf, zero
-        for k in range(len(plan.steps)):
-            peak, rest = merge(peak, rest, onward(plan, b, n, k, j, weights, ring), zero)
+        onward, terms = memory.local.array(K, np.float64), memory.local.array(K, real)
+        for k in range(K):
+            onward[k] = weights[n, k, j] + ring.cells[slot(ring, n + dn[k], u + du[k])]
+        peak = onward[0]
+        for k in range(1, K):
+            peak = onward[k] if onward[k] > peak else peak
+        # Beta grows to thousands and needs float64. Gaps below the peak do not.
         origin = 0.0 if peak == -math.inf else peak
-        for k in range(len(plan.steps)):
-            gap = real(onward(plan, b, n, k, j, weights, ring) - origin)
-            weights[b, n, k, j] = math.exp(gap) / (one + rest)
-        u = plan.lowest[b, n] + j
-        is_end = n - plan.skew * u == plan.frames[b] and u > plan.tops[b] - plan.end_rows
-        return 0.0 if is_end else peak + math.log1p(rest)
+        for k in range(K):
+            terms[k] = exp(real(onward[k] - origin))
+        best, rest = terms[0], zero  # the largest term is 1, and would round away the rest
+        for k in range(1, K):
+            best, rest = max(best, terms[k]), rest + min(best, terms[k])
+        inverse = one / (one + rest)
+        for k in range(K):
+            weights[n, k, j] = terms[k] * inverse
+        return peak + math.log1p(rest)
 
-    @cuda.jit
-    def sweep(plan: Plan, weights: Array, spare: Array, flow: bool, log_totals: Array) -> None:
-        on_chip = cuda.shared.array(shared_cells, np.float64)
+    @device_function
+    def pour_in(
+        shares: Array, ring: Ring, lowest: Array, dn: Array, du: Array, n: int, u: int
+    ) -> float:
+        """The flow into one node, whose incoming arcs' shares are replaced by their occupancy."""
+        cells, flows = memory.local.array(K, int32), memory.local.array(K, np.float64)
+        for k in range(K):  # all the loads before any store, so that they wait together
+            source = int32(n - dn[k])
+            cells[k] = u - du[k] - lowest[source] if source >= 0 else -1
+            flows[k] = 0.0
+            if uint32(cells[k]) < uint32(shares.shape[2]):
+                flows[k] = shares[source, k, cells[k]] * ring.cells[slot(ring, source, u - du[k])]
+        total = 0.0
+        for k in range(K):
+            total += flows[k]
+            if uint32(cells[k]) < uint32(shares.shape[2]):
+                shares[n - dn[k], k, cells[k]] = flows[k]
+        return 0.0 if total < negligible else total
+
+    def sweep(
+        plan: Plan, all_weights: Array, spare: Array, fronts: int, rows: int, flow: bool, out: Array
+    ) -> None:
         b, thread, threads = cuda.blockIdx.x, cuda.threadIdx.x, cuda.blockDim.x
-        if b >= len(log_totals):
-            return
-        ring = spare[b] if spare.shape[1] > shared_cells else on_chip[:]
-        for n in range(last_front(plan, b), -1, -1):
-            for j in range(thread, plan.sizes[b, n], threads):
-                ring[(n * plan.widest + j) & (len(ring) - 1)] = visit(plan, b, n, j, weights, ring)
+        if ON_CHIP:
+            ring = Ring(cuda.shared.array(shared_cells, np.float64), fronts, rows)
+        else:
+            ring = Ring(spare[b], fronts, rows)
+        weights, lowest, last = all_weights[b], plan.lowest[b], int32(last_front(plan, b))
+        J, frames, first_end = weights.shape[2], plan.frames[b], plan.tops[b] + 1 - plan.end_rows
+        dn, du = memory.local.array(K, int32), memory.local.array(K, int32)
+        for k in range(K):
+            dn[k], du[k] = plan.steps[k, 2], plan.steps[k, 1]
+        # An arc that lands nowhere has weight -inf, so it may read any slot that is not NaN.
+        for i in stride(thread, fronts * rows, threads):
+            ring.cells[i] = 0.0
+        cuda.syncthreads()
+
+        for turn in stride(0, last + 1, 1):
+            n = int32(last - turn)
+            for j in stride(thread, J, threads):
+                prefetch(weights[max(int32(n - AHEAD), int32(0))], j * K)
+                u = int32(lowest[n] + j)
+                beta = share_out(weights, ring, dn, du, n, u, j)
+                is_end = (int32(n - plan.skew * u) == frames) & (u >= int32(first_end))
+                ring.cells[slot(ring, n, u)] = 0.0 if is_end else beta
             cuda.syncthreads()
         if thread == 0:
-            log_totals[b] = ring[0]
-        for n in range(last_front(plan, b) + 1 if flow else 0):
-            for j in range(thread, plan.sizes[b, n], threads):
-                arriving = inflow(plan, b, n, j, weights, one if n + j == 0 else zero)
-                for k in range(len(plan.steps)):
-                    weights[b, n, k, j] *= zero if arriving < negligible else arriving
+            out[b] = ring.cells[0]
+
+        for n in stride(0, last + 1 if flow else 0, 1):
+            for j in stride(thread, J, threads):
+                prefetch(weights[min(int32(n + AHEAD), last)], j * K)
+                u = int32(lowest[n] + j)
+                inflow = pour_in(weights, ring, lowest, dn, du, n, u)
+                ring.cells[slot(ring, n, u)] = 1.0 if (n | u) == 0 else inflow
             cuda.syncthreads()
 
-    return sweep
+    return Kernel(sweep, dtype, K, shared_cells, largest_block=block)

@@ -1,4 +1,4 @@
-"""Number formats, and the log-sum that every kernel uses."""
+"""The number formats of logits, and what a kernel computes each in."""
 
 import math
 from collections.abc import Callable
@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from .primitives import CHUNK_BYTES, device_function
+from .device import CHUNK_BYTES
+from .primitives import device_function, from_float16, quick_exp, to_float16
 
 
 class Format(NamedTuple):
     stored: Any
-    """The dtype of the array that a kernel sees."""
+    """The dtype of the array that a kernel sees. It gets 16-bit numbers as their bits."""
     real: Any
     """The dtype that it computes in."""
     decode: Callable[[Any], Any]
     encode: Callable[[float], Any]
+    exp: Callable[[float], float]
 
     @property
     def chunk(self) -> int:
@@ -24,9 +26,9 @@ class Format(NamedTuple):
         return CHUNK_BYTES // np.dtype(self.stored).itemsize
 
 
-def _native(stored: Any, real: Any) -> Format:
-    decode, encode = device_function(lambda x: real(x)), device_function(lambda x: x)
-    return Format(stored, real, decode, encode)
+@device_function
+def _same(value: float) -> float:
+    return value
 
 
 @device_function
@@ -37,33 +39,14 @@ def _from_bfloat16(bits: int) -> np.float32:
 
 @device_function
 def _to_bfloat16(value: float) -> np.int16:
-    if math.isnan(value):
-        return np.int16(0x7FC0)
     bits = np.float32(value).view(np.int32)
-    return np.int16((bits + 0x7FFF + ((bits >> 16) & 1)) >> 16)
+    rounded = np.int32(0x7FC00000 if math.isnan(value) else bits + 0x7FFF + ((bits >> 16) & 1))
+    return np.int16(rounded >> 16)
 
 
 FORMATS = {
-    torch.float64: _native(np.float64, np.float64),
-    torch.float32: _native(np.float32, np.float32),
-    torch.float16: _native(np.float16, np.float32),
-    torch.bfloat16: Format(np.int16, np.float32, _from_bfloat16, _to_bfloat16),
+    torch.float64: Format(np.float64, np.float64, _same, _same, math.exp),
+    torch.float32: Format(np.float32, np.float32, _same, _same, quick_exp),
+    torch.float16: Format(np.int16, np.float32, from_float16, to_float16, quick_exp),
+    torch.bfloat16: Format(np.int16, np.float32, _from_bfloat16, _to_bfloat16, quick_exp),
 }
-
-
-def make_merge(real: Any, wide: Any) -> Any:
-    """A function that adds two sums, each held as exp(peak) * (1 + rest).
-
-    Peaks have the dtype `wide`. The form needs one pass and one exp for each term, and stays
-    accurate when one term dominates. A NaN in any argument reaches the result.
-    """
-    zero, one, log_zero = real(0), real(1), wide(-math.inf)
-
-    @device_function
-    def merge(peak: float, rest: float, other: float, other_rest: float) -> tuple[float, float]:
-        if other > peak:
-            peak, rest, other, other_rest = other, other_rest, peak, rest
-        ratio = zero if other == log_zero else math.exp(real(other - peak))
-        return peak, rest + (one + other_rest) * ratio
-
-    return merge

@@ -1,140 +1,183 @@
-"""Stages 1 and 3 on a GPU: between each row of logits and the arcs that it scores."""
+"""Stages 1 and 3 on a GPU: between each row of logits and the arcs that it scores.
+
+The kernels take logits (n, V). Those are all the rows of (B, T, R, V), or else the rows that
+`listed` (n,) names, which lets a joiner make its logits a few at a time.
+"""
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from numba import cuda
 
 from .. import scalars
 from ..plan import Plan
+from .kernels import Kernel
 from .numbers import FORMATS
-from .primitives import device_function, memory, sync_team
-from .softmax import Teams, chunk_access, normaliser, team_sum
+from .primitives import device_function, from_boundary, int32, memory, stride, sync_team, uint32
+from .softmax import LOADS, Teams, normaliser, row_access, team_sum, tile_writer
 
 Array = Any
 cell, nodes_in_frame = device_function(scalars.cell), device_function(scalars.nodes_in_frame)
-arc_bias = device_function(scalars.arc_bias)
+arc_bias, landing_shift = device_function(scalars.arc_bias), device_function(scalars.landing_shift)
+
+
+class Nodes(NamedTuple):
+    """The nodes of one frame that a row of logits scores: one, or all, or none for padding."""
+
+    row: Any
+    b: Any
+    t: Any
+    lowest: Any
+    arcs: Any
+    """How many arcs leave them."""
 
 
 @device_function
-def served_by(plan: Plan, row: int, rows_in_frame: int) -> tuple[int, int, int, int]:
-    """(b, t, first u, count) of the nodes that a row of logits scores. Padding scores none."""
-    frame, r = divmod(row, rows_in_frame)
-    b, t = divmod(frame, plan.start.shape[1])
+def divide(whole: int, size: int) -> tuple[int, int]:
+    """`divmod` in 32 bits. A GPU has no instruction for it, and 64 bits take five times as long."""
+    quotient = uint32(uint32(whole) // uint32(size))
+    return int32(quotient), int32(whole - int32(quotient) * size)
+
+
+@device_function
+def served_by(plan: Plan, listed: Array, i: int, rows_in_frame: int) -> Nodes:
+    row = int32(i if listed is None else listed[i])
+    frame, r = divide(row, rows_in_frame)
+    b, t = divide(frame, plan.start.shape[1])
     nodes = nodes_in_frame(plan, b, t)
-    return b, t, plan.start[b, t] + r, nodes if rows_in_frame == 1 else int(r < nodes)
+    count = nodes if rows_in_frame == 1 else int(r < nodes)
+    return Nodes(row, b, t, int32(plan.start[b, t] + r), int32(count * len(plan.steps)))
+
+
+@device_function
+def locate(plan: Plan, nodes: Nodes, arc: int) -> tuple[int, int, int, int]:
+    """(u, n, k, j): the row that one of the nodes' arcs leaves, and its place in the fronts."""
+    node, k = divide(arc, len(plan.steps))
+    n, j = cell(plan, nodes.b, nodes.t, nodes.lowest + node)
+    return int32(nodes.lowest + node), int32(n), k, int32(j)
+
+
+@device_function
+def has_arc(plan: Plan, b: int, u: int, n: int, k: int, j: int) -> bool:
+    """Whether the arc has a class, and lands on a node. The sweep relies on -inf where not."""
+    m, shift = landing_shift(plan, b, n, k)
+    return (plan.classes[b][0, k, u] >= 0) & (uint32(j + shift) < uint32(plan.sizes[b, m]))
 
 
 @functools.cache
-def score_kernel(dtype: torch.dtype, teams: Teams) -> Any:
+def score_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
     """Stage 1: reduce each row of logits to its normaliser and its arcs' log-weights."""
-    _, real, decode, _ = FORMATS[dtype]
+    _, real, decode, _, _ = FORMATS[dtype]
     TEAM, normalise, infinity = teams.size, normaliser(dtype, teams.size), real(math.inf)
 
-    @cuda.jit
     def score(
-        plan: Plan, logits: Array, weights: Array, normalisers: Array, overflow: Array, R: int
+        plan: Plan,
+        logits: Array,
+        listed: Array,
+        R: int,
+        weights: Array,
+        normalisers: Array,
+        overflow: Array,
     ) -> None:
-        team, lane = divmod(cuda.grid(1), TEAM)
-        K, V = len(plan.steps), plan.columns[-1]
-        for row in range(team, len(normalisers), cuda.gridsize(1) // TEAM):
-            b, t, lowest, nodes = served_by(plan, row, R)
-            for s in range(len(plan.columns) - 1 if nodes else 0):
-                first, stop = row * V + plan.columns[s], row * V + plan.columns[s + 1]
-                peak, log_sum = normalise(logits, first, stop, lane)
+        team, lane = divide(cuda.grid(1), TEAM)
+        for i in stride(team, len(logits), cuda.gridsize(1) // TEAM):
+            nodes = served_by(plan, listed, i, R)
+            (numbers, lead), b = from_boundary(logits, i), nodes.b
+            for s in stride(0, len(plan.columns) - 1 if nodes.arcs else 0, 1):
+                first, stop = int32(lead + plan.columns[s]), int32(lead + plan.columns[s + 1])
+                peak, log_sum = normalise(numbers, first, stop, lane)
                 if lane == 0:
-                    normalisers[row, s, 0], normalisers[row, s, 1] = peak, log_sum
+                    normalisers[nodes.row][s, 0], normalisers[nodes.row][s, 1] = peak, log_sum
                     if not peak + log_sum < infinity:
                         overflow[b] = 1
-                for arc in range(lane, nodes * K, TEAM):
-                    u, k = lowest + arc // K, arc % K
-                    if plan.classes[b, s, k, u] >= 0:
-                        n, j = cell(plan, b, t, u)
-                        logit = decode(logits[row * V + plan.classes[b, s, k, u]])
-                        so_far = weights[b, n, k, j] if s else real(arc_bias(plan, b, t, k))
-                        weights[b, n, k, j] = so_far + (logit - peak - log_sum)
+                for arc in stride(lane, nodes.arcs, TEAM):
+                    u, n, k, j = locate(plan, nodes, arc)
+                    if has_arc(plan, b, u, n, k, j):
+                        logit = decode(numbers[lead + plan.classes[b][s, k, u]])
+                        so_far = weights[b][n, k, j] if s else real(arc_bias(plan, b, nodes.t, k))
+                        weights[b][n, k, j] = so_far + (logit - peak - log_sum)
 
-    return score
+    return Kernel(score, dtype, teams)
 
 
 @functools.cache
-def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Any:
+def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
     """Stage 3: softmax * (flow out of the row's nodes) - (flow through each class).
 
-    Each number is written once. The flow through the classes is gathered first, for one tile of
-    the row at a time, in shared memory.
+    Each number is written once, and may replace its own logit. The flow through a tile's classes
+    is gathered first in shared memory, where each thread has a column: a slot for each number.
     """
-    real = FORMATS[dtype].real
-    CHUNK, TEAM = FORMATS[dtype].chunk, teams.size
-    SLOTS = TEAM * teams.chunks
-    TILE, ALL_TILES = SLOTS * CHUNK, teams.block * teams.chunks * CHUNK
-    read, write = chunk_access(dtype)
-    zero = real(0)
+    _, real, _, _, exp = FORMATS[dtype]
+    CHUNK, (TEAM, BLOCK), zero = FORMATS[dtype].chunk, teams, real(0)
+    fetch_tile, _, write, STRIDE = row_access(dtype, TEAM)
+    SLOTS, TILE = LOADS * CHUNK, LOADS * STRIDE
 
     @device_function
-    def flow_of(plan: Plan, occupancy: Array, where: Any, s: int, arc: int) -> tuple[int, float]:
-        b, t, lowest, _ = where
-        u, k = lowest + arc // len(plan.steps), arc % len(plan.steps)
-        n, j = cell(plan, b, t, u)
-        return plan.classes[b, s, k, u], occupancy[b, n, k, j] * real(plan.gradient_scales[s, k])
+    def flow_of(plan: Plan, occupancy: Array, nodes: Nodes, s: int, arc: int) -> tuple[int, float]:
+        """An arc's class and its flow."""
+        u, n, k, j = locate(plan, nodes, arc)
+        flow = occupancy[nodes.b][n, k, j] * real(plan.gradient_scales[s, k])
+        return int32(plan.classes[nodes.b][s, k, u]), flow
 
     @device_function
-    def flow_out(plan: Plan, occupancy: Array, where: Any, s: int, lane: int) -> float:
-        leaving = zero
-        for arc in range(lane, where[3] * len(plan.steps), TEAM):
-            leaving += flow_of(plan, occupancy, where, s, arc)[1]
-        return team_sum(leaving, TEAM)
+    def differentiate(values: Array, load: int, at: int, details: Any) -> None:
+        peak, log_sum, leaving, through, thread, bound, factor = details
+        for e in range(CHUNK):
+            slot = load * CHUNK + e, thread
+            value = exp(values[e] - peak - log_sum) * leaving - through[slot]
+            values[e], through[slot] = min(max(value, -bound), bound) * factor, zero
 
-    @cuda.jit
+    write_tile = tile_writer(dtype, TEAM, differentiate)
+
     def gradient(
         plan: Plan,
         logits: Array,
+        listed: Array,
+        R: int,
         normalisers: Array,
         occupancy: Array,
         scale: Array,
         clamp: float,
         out: Array,
-        R: int,
     ) -> None:
-        values = memory.local.array(CHUNK, real)
-        tiles = cuda.shared.array(ALL_TILES, real)
-        for slot in range(cuda.threadIdx.x, ALL_TILES, cuda.blockDim.x):
-            tiles[slot] = zero
-        cuda.syncthreads()
-        team, lane = divmod(cuda.grid(1), TEAM)
-        mine, V, bound = cuda.threadIdx.x // TEAM * TILE, plan.columns[-1], real(clamp)
-        for row in range(team, len(normalisers), cuda.gridsize(1) // TEAM):
-            where = served_by(plan, row, R)
-            factor = scale[where[0]]
-            for s in range(len(plan.columns) - 1):
-                first, stop = row * V + plan.columns[s], row * V + plan.columns[s + 1]
-                leaving = flow_out(plan, occupancy, where, s, lane)
-                if where[3] == 0 or (leaving == zero and not math.isnan(factor)):
-                    for i in range(CHUNK):
-                        values[i] = zero
-                    for at in range((first & -CHUNK) + lane * CHUNK, stop, TEAM * CHUNK):
-                        write(out, at, first, stop, values)
+        values, through = memory.local.array(CHUNK, real), cuda.shared.array((SLOTS, BLOCK), real)
+        (team, lane), thread = divide(cuda.grid(1), TEAM), cuda.threadIdx.x
+        for slot in range(SLOTS):
+            through[slot, thread] = zero
+        for i in stride(team, len(logits), cuda.gridsize(1) // TEAM):
+            nodes = served_by(plan, listed, i, R)
+            (numbers, lead), (results, _) = from_boundary(logits, i), from_boundary(out, i)
+            for s in stride(0, len(plan.columns) - 1, 1):
+                first, stop = int32(lead + plan.columns[s]), int32(lead + plan.columns[s + 1])
+                factor = scale[nodes.b]
+                own, leaving = (int32(0), zero), zero  # most threads have one arc at most
+                for arc in stride(lane, nodes.arcs, TEAM):
+                    own = flow_of(plan, occupancy, nodes, s, arc)
+                    leaving += own[1]
+                leaving = team_sum(leaving, TEAM)
+                if nodes.arcs == 0 or (leaving == zero and not math.isnan(factor)):
+                    for e in range(CHUNK):
+                        values[e] = zero
+                    for at in stride((first & -CHUNK) + lane * CHUNK, stop, STRIDE):
+                        write(results, at, first, stop, values)
                     continue
-                peak, log_sum = normalisers[row, s, 0], normalisers[row, s, 1]
-                for tile in range(first & -CHUNK, stop, TILE):
-                    for arc in range(lane, where[3] * len(plan.steps), TEAM):
-                        column, flow = flow_of(plan, occupancy, where, s, arc)
-                        at = row * V + column - tile
-                        if column >= 0 and 0 <= at < TILE and flow > zero:
-                            # Transposed, so that the reads below fall in different banks.
-                            cuda.atomic.add(tiles, mine + at % CHUNK * SLOTS + at // CHUNK, flow)
+                peak, log_sum = normalisers[nodes.row][s, 0], normalisers[nodes.row][s, 1]
+                for tile in stride(first & -CHUNK, stop, TILE):
+                    at = int32(tile + lane * CHUNK)
+                    chunks = fetch_tile(numbers, at, first, stop)
                     sync_team(TEAM)
-                    for slot in range(lane, SLOTS, TEAM):
-                        if tile + slot * CHUNK < stop:
-                            read(logits, tile + slot * CHUNK, first, stop, values)
-                            for i in range(CHUNK):
-                                value = math.exp(values[i] - peak - log_sum) * leaving
-                                value -= tiles[mine + i * SLOTS + slot]
-                                tiles[mine + i * SLOTS + slot] = zero
-                                values[i] = min(max(value, -bound), bound) * factor
-                            write(out, tile + slot * CHUNK, first, stop, values)
+                    for arc in stride(lane, nodes.arcs, TEAM):
+                        is_own = int32(arc + TEAM) >= nodes.arcs
+                        column, flow = own if is_own else flow_of(plan, occupancy, nodes, s, arc)
+                        if flow > zero and uint32(lead + column - tile) < uint32(TILE):
+                            turn, place = divide(lead + column - tile, STRIDE)
+                            owner, e = divide(place, CHUNK)
+                            where = uint32(turn * CHUNK + e), uint32(thread - lane + owner)
+                            cuda.atomic.add(through, where, flow)
                     sync_team(TEAM)
+                    details = peak, log_sum, leaving, through, thread, real(clamp), factor
+                    write_tile(chunks, results, (at, first, stop), details)
 
-    return gradient
+    return Kernel(gradient, dtype, teams)

@@ -17,16 +17,18 @@ some_channels = inlined(scalars.frame_gradient)
 
 # Reordering a dot product lets it be vectorised, and leaves NaN and inf alone.
 @numba.njit(forceinline=True, fastmath={"reassoc"})
-def frame_gradient(hidden: Array, position: Array, upstream: Array, t: int, out: Array) -> float:
+def frame_gradient(
+    hidden: Array, position: Array, T: int, upstream: Array, t: int, out: Array
+) -> float:
     """The step must be a constant here, or the vectors are gathered a number at a time."""
-    return some_channels(hidden, position, upstream, t, out, 0, 1)
+    return some_channels(hidden, position, T, upstream, t, out, 0, 1)
 
 
 @kernel
 def fill_tokens(hidden: Array, position: Array, Ts: Array, out: Array, team: Team) -> None:
     for item in share(team):
         b, i = divmod(item, out.shape[1])
-        fill_token(hidden[b], position[b, : Ts[b]], i, out[b, i], 0, 1)
+        fill_token(hidden[b], position[b], Ts[b], i, out[b, i], 0, 1)
 
 
 @kernel
@@ -42,7 +44,7 @@ def frame_gradients(
     for item in share(team):
         b, t = divmod(item, hidden.shape[1])
         if t < Ts[b]:
-            own = hidden[b], position[b, : Ts[b]], upstream[b]
+            own = hidden[b], position[b], Ts[b], upstream[b]
             to_position[b, t] = frame_gradient(*own, t, to_hidden[b, t])
 
 

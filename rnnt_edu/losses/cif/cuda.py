@@ -1,11 +1,11 @@
-"""The CUDA rung: a block for each token or frame, with its threads striding over the channels."""
+"""The CUDA rung: a warp for each token or frame, with its threads striding over the channels."""
 
 import torch
 from numba import cuda
 from torch import Tensor
 
-from ...lattice.cuda import SIZES
-from ...lattice.cuda.device import launch
+from ...lattice.cuda import SIZES, grid_for
+from ...lattice.cuda.kernels import Kernel
 from ...lattice.cuda.primitives import device_function
 from ...lattice.cuda.softmax import team_sum
 from . import scalars
@@ -16,34 +16,31 @@ fill_token = device_function(scalars.fill_token)
 frame_gradient = device_function(scalars.frame_gradient)
 
 
-@cuda.jit
+@Kernel
 def fill_tokens(hidden: Array, position: Array, Ts: Array, out: Array) -> None:
-    for item in range(cuda.blockIdx.x, out.shape[0] * out.shape[1], cuda.gridDim.x):
+    warp, lane = divmod(cuda.grid(1), WARP)
+    for item in range(warp, out.shape[0] * out.shape[1], cuda.gridsize(1) // WARP):
         b, i = divmod(item, out.shape[1])
-        fill_token(hidden[b], position[b, : Ts[b]], i, out[b, i], cuda.threadIdx.x, WARP)
+        fill_token(hidden[b], position[b], Ts[b], i, out[b, i], lane, WARP)
 
 
-@cuda.jit
+@Kernel
 def frame_gradients(
     hidden: Array, position: Array, Ts: Array, upstream: Array, to_hidden: Array, to_position: Array
 ) -> None:
-    for item in range(cuda.blockIdx.x, position.size, cuda.gridDim.x):
+    warp, lane = divmod(cuda.grid(1), WARP)
+    for item in range(warp, hidden.shape[0] * hidden.shape[1], cuda.gridsize(1) // WARP):
         b, t = divmod(item, hidden.shape[1])
         if t < Ts[b]:
-            own, lane = position[b, : Ts[b]], cuda.threadIdx.x
-            part = frame_gradient(hidden[b], own, upstream[b], t, to_hidden[b, t], lane, WARP)
-            total = team_sum(part, WARP)
+            own = hidden[b], position[b], Ts[b], upstream[b]
+            total = team_sum(frame_gradient(*own, t, to_hidden[b, t], lane, WARP), WARP)
             if lane == 0:
                 to_position[b, t] = total
 
 
-def _blocks(items: int) -> int:
-    return min(max(items, SIZES.min_blocks), SIZES.max_blocks)
-
-
 def forward(hidden: Tensor, position: Tensor, frames: Tensor, count: int) -> Tensor:
     tokens = hidden.new_zeros(len(hidden), count, hidden.shape[2])
-    launch(fill_tokens, _blocks(len(hidden) * count), WARP, hidden, position, frames, tokens)
+    fill_tokens(*grid_for(len(hidden) * count * WARP), hidden, position, frames, tokens)
     return tokens
 
 
@@ -51,14 +48,6 @@ def backward(
     hidden: Tensor, position: Tensor, frames: Tensor, upstream: Tensor
 ) -> tuple[Tensor, Tensor]:
     results = torch.zeros_like(hidden), torch.zeros_like(position)
-    launch(
-        frame_gradients,
-        _blocks(position.numel()),
-        WARP,
-        hidden,
-        position,
-        frames,
-        upstream,
-        *results,
-    )
+    grid = grid_for(position.numel() * WARP)
+    frame_gradients(*grid, hidden, position, frames, upstream, *results)
     return results

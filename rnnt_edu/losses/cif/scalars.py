@@ -8,14 +8,16 @@ from typing import Any
 Array = Any
 
 
-def fill_token(hidden: Array, position: Array, i: int, out: Array, first: int, step: int) -> None:
-    """out (D,) += token i, from one utterance's real hidden (T, D) and position (T,)."""
-    t, high = 0, len(position)
+def fill_token(
+    hidden: Array, position: Array, T: int, i: int, out: Array, first: int, step: int
+) -> None:
+    """out (D,) += token i, from the first T frames of one utterance's hidden and position."""
+    t, high = 0, T
     while t < high:  # bisect for the first frame that ends after the token begins
         middle = (t + high) // 2
         t, high = (t, middle) if position[middle] > i else (middle + 1, high)
     reached = float(i)
-    while t < len(position) and reached < i + 1:
+    while t < T and reached < i + 1:
         end = min(position[t], i + 1.0)
         share, frame = out.dtype.type(end - reached), hidden[t]
         for d in range(first, len(out), step):
@@ -24,7 +26,14 @@ def fill_token(hidden: Array, position: Array, i: int, out: Array, first: int, s
 
 
 def frame_gradient(
-    hidden: Array, position: Array, upstream: Array, t: int, out: Array, first: int, step: int
+    hidden: Array,
+    position: Array,
+    T: int,
+    upstream: Array,
+    t: int,
+    out: Array,
+    first: int,
+    step: int,
 ) -> float:
     """out (D,) += the gradient for frame t. Returns these channels' gradient for position[t].
 
@@ -38,7 +47,7 @@ def frame_gradient(
     total = out.dtype.type(0)
     if int(end) < len(upstream):
         token, frame = upstream[int(end)], hidden[t]
-        if t + 1 < len(position):
+        if t + 1 < T:
             following = hidden[t + 1]
             for d in range(first, len(out), step):
                 total += token[d] * (frame[d] - following[d])

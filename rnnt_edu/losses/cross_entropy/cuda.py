@@ -1,17 +1,17 @@
 """The CUDA rung, on the engine's softmax: one kernel each way, and no log-probabilities stored."""
 
 import functools
-import math
 from typing import Any
 
 import torch
 from numba import cuda
 from torch import Tensor
 
-from ...lattice.cuda import flat, row_launcher
+from ...lattice.cuda import as_table, row_launcher
+from ...lattice.cuda.kernels import Kernel
 from ...lattice.cuda.numbers import FORMATS
-from ...lattice.cuda.primitives import device_function, memory
-from ...lattice.cuda.softmax import Teams, chunk_access, normaliser, team_sum
+from ...lattice.cuda.primitives import device_function, from_boundary, int32, memory, stride
+from ...lattice.cuda.softmax import LOADS, Teams, normaliser, row_access, team_sum, tile_writer
 from ...lattice.engine import loss_dtype
 from . import scalars
 
@@ -20,84 +20,83 @@ token_loss = device_function(scalars.token_loss)
 
 
 @functools.cache
-def loss_kernel(dtype: torch.dtype, teams: Teams) -> Any:
-    _, real, decode, _ = FORMATS[dtype]
+def loss_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
+    _, real, decode, _, _ = FORMATS[dtype]
     CHUNK, TEAM, zero = FORMATS[dtype].chunk, teams.size, real(0)
-    read, normalise = chunk_access(dtype)[0], normaliser(dtype, teams.size)
+    (fetch_tile, read, _, STRIDE), normalise = row_access(dtype, TEAM), normaliser(dtype, TEAM)
 
-    @cuda.jit
     def loss(logits: Array, labels: Array, on: float, off: float, kept: Array, out: Array) -> None:
-        values, V = memory.local.array(CHUNK, real), len(logits) // len(labels)
+        values = memory.local.array(CHUNK, real)
         team, lane = divmod(cuda.grid(1), TEAM)
-        for row in range(team, len(labels), cuda.gridsize(1) // TEAM):
+        for row in stride(team, len(labels), cuda.gridsize(1) // TEAM):
             if labels[row] < 0:
                 continue
-            first, stop, label = row * V, (row + 1) * V, row * V + labels[row]
-            peak, log_sum = normalise(logits, first, stop, lane)
+            numbers, first = from_boundary(logits, row)
+            stop, label = int32(first + logits.shape[1]), int32(first + labels[row])
+            peak, log_sum = normalise(numbers, first, stop, lane)
             others = zero
-            for at in range((first & -CHUNK) + lane * CHUNK, stop if off else 0, TEAM * CHUNK):
-                read(logits, at, first, stop, values)
-                for i in range(CHUNK):
-                    if first <= at + i < stop and at + i != label:
-                        others += values[i] - peak
+            for tile in stride(lane * CHUNK, stop if off else 0, LOADS * STRIDE):
+                chunks = fetch_tile(numbers, tile, first, stop)
+                for load in range(LOADS):
+                    at = int32(tile + load * STRIDE)
+                    read(chunks[load], values)
+                    for i in range(CHUNK):
+                        if first <= int32(at + i) < stop and int32(at + i) != label:
+                            others += values[i] - peak
             others = team_sum(others, TEAM)
             if lane == 0:
-                kept[row, 0], kept[row, 1] = peak, log_sum
-                gap, log_sum = decode(logits[label]) - peak, log_sum + (peak - peak)  # NaN for +inf
+                kept[row][0], kept[row][1] = peak, log_sum
+                gap, log_sum = decode(numbers[label]) - peak, log_sum + (peak - peak)  # NaN for inf
                 out[row] = token_loss(on, off, gap, others, log_sum)
 
-    return loss
+    return Kernel(loss, dtype, teams)
 
 
 @functools.cache
-def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Any:
-    real, CHUNK, TEAM = FORMATS[dtype].real, FORMATS[dtype].chunk, teams.size
-    (read, write), zero = chunk_access(dtype), real(0)
+def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
+    _, real, _, _, exp = FORMATS[dtype]
+    CHUNK, TEAM, zero = FORMATS[dtype].chunk, teams.size, real(0)
+    fetch_tile, _, _, STRIDE = row_access(dtype, TEAM)
 
-    @cuda.jit
+    @device_function
+    def differentiate(values: Array, load: int, at: int, details: Any) -> None:
+        peak, log_sum, label, on, off, factor = details
+        for i in range(CHUNK):
+            q = on if int32(label - at) == i else off
+            values[i] = (exp(values[i] - peak - log_sum) - q) * factor
+
+    write_tile = tile_writer(dtype, TEAM, differentiate)
+
     def gradient(
         logits: Array, labels: Array, on: float, off: float, kept: Array, scale: Array, out: Array
     ) -> None:
         """scale * (softmax - q)."""
-        values, V = memory.local.array(CHUNK, real), len(logits) // len(labels)
         team, lane = divmod(cuda.grid(1), TEAM)
-        for row in range(team, len(labels), cuda.gridsize(1) // TEAM):
-            first, stop, label = row * V, (row + 1) * V, row * V + labels[row]
-            peak, log_sum = kept[row, 0], kept[row, 1]
+        for row in stride(team, len(labels), cuda.gridsize(1) // TEAM):
+            (numbers, first), (results, _) = from_boundary(logits, row), from_boundary(out, row)
+            stop, label = int32(first + logits.shape[1]), int32(first + labels[row])
             factor = scale[row] if labels[row] >= 0 else zero
-            for at in range((first & -CHUNK) + lane * CHUNK, stop, TEAM * CHUNK):
-                if factor == zero:
-                    for i in range(CHUNK):
-                        values[i] = zero
-                else:
-                    read(logits, at, first, stop, values)
-                    for i in range(CHUNK):
-                        q = on if at + i == label else off
-                        values[i] = (math.exp(values[i] - peak - log_sum) - q) * factor
-                write(out, at, first, stop, values)
+            # A row with no gradient is not read: its numbers count as -inf.
+            read_to = int32(0) if factor == zero else stop
+            for at in stride(lane * CHUNK, stop, LOADS * STRIDE):
+                details = kept[row][0], kept[row][1], label, real(on), real(off), factor
+                chunks = fetch_tile(numbers, at, first, read_to)
+                write_tile(chunks, results, (at, first, stop), details)
 
-    return gradient
-
-
-def _as_real(logits: Tensor, *values: float) -> list[Any]:
-    """Python's floats would reach a kernel as float64, and drag its loops up with them."""
-    return [FORMATS[logits.dtype].real(value) for value in values]
+    return Kernel(gradient, dtype, teams)
 
 
 def forward(logits: Tensor, labels: Tensor, on: float, off: float) -> tuple[Tensor, Tensor]:
-    losses = logits.new_zeros(len(logits), dtype=loss_dtype(logits))
+    table, losses = as_table(logits), logits.new_zeros(len(logits), dtype=loss_dtype(logits))
     kept = losses.new_zeros(len(logits), 2)
-    row_launcher(loss_kernel, logits)(
-        flat(logits), labels, *_as_real(logits, on, off), kept, losses
-    )
+    row_launcher(loss_kernel, table)(table, labels, on, off, kept, losses)
     return losses, kept
 
 
 def gradient(
     logits: Tensor, labels: Tensor, on: float, off: float, kept: Tensor, scale: Tensor
 ) -> Tensor:
-    result = logits.new_empty(logits.shape)
-    row_launcher(gradient_kernel, logits)(
-        flat(logits), labels, *_as_real(logits, on, off), kept, scale, result.view(-1)
-    )
+    table = as_table(logits)
+    result = torch.empty_like(table)
+    row_launcher(gradient_kernel, table)(table, labels, on, off, kept, scale, result)
     return result

@@ -14,6 +14,13 @@ TILE_NUMBERS = {"cpu": 1 << 19, "cuda": 1 << 24}
 """The size of a tile's widest tensor: for a CPU's cache, and to keep a GPU busy."""
 
 
+def tile_size(weight: Tensor) -> int:
+    """How many nodes a tile has."""
+    numbers = TILE_NUMBERS.get(weight.device.type, TILE_NUMBERS["cuda"])
+    # Fewer nodes than 256, and reading the weights would take longer than using them.
+    return max(numbers // max(weight.shape), min(256, numbers))
+
+
 class Nodes(NamedTuple):
     """A list of N lattice nodes."""
 
@@ -41,9 +48,7 @@ class Joiner:
 
     def tiles(self, wanted: Tensor) -> Iterator[Nodes]:
         """The nodes that `wanted` (B, T, U+1) marks."""
-        numbers = TILE_NUMBERS.get(wanted.device.type, TILE_NUMBERS["cuda"])
-        # Fewer nodes than this, and reading the weights would take longer than using them.
-        size = max(numbers // max(self.weight.shape), min(256, numbers))
+        size = tile_size(self.weight)
         return (Nodes(*tile) for tile in wanted.nonzero().T.contiguous().split(size, 1))
 
     def forward(self, nodes: Nodes) -> tuple[Tensor, Tensor]:

@@ -55,7 +55,7 @@ def fused_rnnt_loss(
         weight: (V, D), as in `nn.Linear`.
         bias: (V,), or None.
         activation: "tanh" or "relu".
-        backend: the rung for the sweep. "paths" and "loops" build the logits, as a reference.
+        backend: as for `rnnt_loss`. "paths" and "loops" build the logits, as a reference.
 
     Other arguments are as for `rnnt_loss`.
     """
@@ -69,9 +69,11 @@ def fused_rnnt_loss(
     check_label_axis("predictor_out", predictor_out.shape[1], transcripts)
     options = Options(blank, topology, fastemit_lambda, delay_penalty)
     backend = choose_backend(backend, weight.device, also=("paths", "loops"))
-    dtype = _matmul_dtype(inputs)
+    dtype = _matmul_dtype(inputs, backend)
     settings = Settings(transcripts, options, activation, clamp, backend)
     run = _with_logits if backend in ("paths", "loops") else TiledLoss.apply
+    if backend == "cuda":
+        from .cuda import losses_by_kernels as run  # Numba is imported on first use
     with torch.autocast(weight.device.type, enabled=False):
         losses = run(settings, *(x.to(dtype) for x in inputs))
     return reduce(losses, transcripts.lengths, reduction, zero_infinity)
@@ -88,10 +90,10 @@ def _with_logits(
     return rnnt_loss(*batch, **vars(options), clamp=clamp, reduction="none", backend=backend)
 
 
-def _matmul_dtype(inputs: tuple[Tensor, ...]) -> torch.dtype:
+def _matmul_dtype(inputs: tuple[Tensor, ...], backend: str) -> torch.dtype:
     """Half precision only on a GPU, where it is quicker, and only if asked for."""
     dtype = functools.reduce(torch.promote_types, (x.dtype for x in inputs))
-    if not inputs[0].is_cuda:
+    if not (inputs[0].is_cuda or backend == "cuda"):
         return torch.promote_types(dtype, torch.float32)
     if torch.is_autocast_enabled("cuda") and dtype != torch.float64:
         return torch.get_autocast_dtype("cuda")

@@ -28,6 +28,12 @@ class Settings(NamedTuple):
     backend: str
 
 
+def real_nodes(transcripts: Transcripts, encoder_out: Tensor, predictor_out: Tensor) -> Tensor:
+    """(B, T, U+1) which nodes are not padding."""
+    frames = real_steps(transcripts.frames, encoder_out)
+    return frames[:, :, None] & real_steps(transcripts.lengths + 1, predictor_out)[:, None]
+
+
 class TiledLoss(torch.autograd.Function):
     """Losses (B,) from the settings, encoder_out, predictor_out, weight and bias."""
 
@@ -35,8 +41,7 @@ class TiledLoss(torch.autograd.Function):
     def forward(ctx: Any, settings: Settings, *inputs: Tensor) -> Tensor:
         transcripts, options, activation, _, backend = settings
         joiner = Joiner(activation, *inputs)
-        real = real_steps(transcripts.frames, inputs[0])[:, :, None]
-        real = real & real_steps(transcripts.lengths + 1, inputs[1])[:, None]
+        real = real_nodes(transcripts, *inputs[:2])
         classes = transcripts.arc_classes(options.blank, real.device)
         scores = real.new_zeros(*real.shape, 2, dtype=joiner.real)
         for nodes in joiner.tiles(real):
