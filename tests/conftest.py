@@ -6,7 +6,8 @@ import torch
 from hypothesis import HealthCheck, settings
 
 if not torch.cuda.is_available():
-    os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
+    os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")
+ON_GPU = torch.cuda.is_available() and os.environ.get("NUMBA_ENABLE_CUDASIM") != "1"
 
 # On a GPU server with no Jupyter or audio libraries, the losses' tests still run.
 if not importlib.util.find_spec("anywidget"):
@@ -23,13 +24,12 @@ settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):
-    simulated = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
-    if item.get_closest_marker("gpu") and simulated:
+    if item.get_closest_marker("gpu") and not ON_GPU:
         pytest.skip("needs a CUDA device")
 
 
 def pytest_itemcollected(item):
     """On a GPU, every test of the CUDA rung is a hardware test."""
     parameters = getattr(getattr(item, "callspec", None), "params", {})
-    if parameters.get("backend") == "cuda" and os.environ.get("NUMBA_ENABLE_CUDASIM") != "1":
+    if parameters.get("backend") == "cuda" and ON_GPU:
         item.add_marker("gpu")

@@ -15,11 +15,11 @@ import rnnt_edu
 ENGINE_RUNGS = ("wavefront", "numba", "cuda")
 RUNGS = ("paths", "loops", *ENGINE_RUNGS)
 DTYPES = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
-SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1" or not torch.cuda.is_available()
+SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
 
 
 def device_for(backend):
-    return "cuda" if backend == "cuda" and not SIMULATED else "cpu"
+    return "cuda" if backend == "cuda" and not SIMULATED and torch.cuda.is_available() else "cpu"
 
 
 def up_to(lengths, axis):
@@ -202,7 +202,7 @@ SUBJECTS = [
 
 
 def kernel_runs():
-    """(dtype, call) pairs that between them launch every CUDA kernel in every form."""
+    """(dtype, call) pairs that between them launch every CUDA kernel in every dtype."""
     from rnnt_edu.losses.cif import kernel as cif
     from rnnt_edu.losses.cross_entropy import kernel
 
@@ -213,8 +213,15 @@ def kernel_runs():
         logits = torch.zeros(1, 1, V, dtype=dtype, requires_grad=True)
         rnnt_edu.smoothed_cross_entropy(logits, [[0]], [1], backend="cuda").backward()
 
+    def fused(dtype, activation):
+        shapes = (1, 2, 3), (1, 2, 3), (4, 3), (4,)
+        inputs = [torch.zeros(shape, dtype=dtype, requires_grad=True) for shape in shapes]
+        options = {"blank": 0, "activation": activation, "backend": "cuda"}
+        rnnt_edu.fused_rnnt_loss(*inputs, [[1]], [2], [1], **options).backward()
+
     for dtype in DTYPES:
-        yield dtype, lambda d=dtype: (cross_entropy(d, 4), cross_entropy(d, 300))
+        yield dtype, lambda d=dtype: (cross_entropy(d, 2), cross_entropy(d, 300))
+        yield dtype, lambda d=dtype: (fused(d, "tanh"), fused(d, "relu"))
         yield dtype, lambda d=dtype: fire(torch.ones(1, 2, 3, dtype=d, requires_grad=True))
     frames, position = torch.ones(1, 2, 3), torch.ones(1, 2)
     yield torch.float32, lambda: cif.gradients(frames, position, cif.fire(frames, position, 1))

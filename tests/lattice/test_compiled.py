@@ -1,0 +1,95 @@
+"""The CUDA kernels as a GPU would load them, which the simulator cannot show."""
+
+import importlib.util
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+POSSIBLE = (
+    (platform.system(), platform.machine()) == ("Linux", "x86_64")
+    and shutil.which("gcc")
+    and importlib.util.find_spec("numba_cuda")
+)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(torch.cuda.is_available(), reason="the stand-in would meet a real driver"),
+    pytest.mark.skipif(
+        not (POSSIBLE or os.environ.get("CI")), reason="needs x86-64 Linux, gcc and the cuda extra"
+    ),
+]
+
+
+def python(*arguments, **environment):
+    command, root = [sys.executable, "-m", *map(str, arguments)], Path(__file__).parents[2]
+    environment = os.environ | environment
+    done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-5000:] + done.stderr[-5000:]
+    return done.stdout
+
+
+@pytest.fixture(scope="module", params=[75, 90], ids="sm_{}".format)
+def kernels(request):
+    return json.loads(python("tests.standin.report", request.param))
+
+
+def row_kernels(kernels):
+    found = [k for k in kernels if re.search(r"cuda4rows|cross_entropy4cuda", k["name"])]
+    assert len(found) >= 32  # four kernels, four dtypes, two sizes of team or more
+    return found
+
+
+def test_the_cuda_rungs_tests_pass_on_compiled_kernels():
+    files = "tests/losses", "tests/lattice/test_engine.py", "tests/lattice/test_cuda_sizes.py"
+    summary = python("pytest", "-p", "tests.standin.plugin", "-q", "-k", "cuda", *files)
+    assert int(re.search(r"(\d+) passed", summary)[1]) > 200
+
+
+def test_broken_kernels_are_noticed():
+    reported = json.loads(python("tests.standin.broken"))
+    assert reported.pop("right") is None
+    assert {name: str(fault).split(" (")[0] for name, fault in reported.items()} == {
+        "no barrier": "race: write after read",
+        "half a barrier": "a barrier that some threads never reach",
+        "bound": "out of bounds",
+        "alignment": "misaligned address",
+        "mask": "shuffle from a lane outside the mask",
+    }
+
+
+def test_a_second_process_finds_the_kernels_on_disk(tmp_path):
+    options = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    first, second = (python("tests.standin.measure", "host", **options) for _ in range(2))
+    assert len(re.findall(r"data saved to .*cuda", first)) == 3
+    assert len(re.findall(r"data loaded from .*cuda", second)) == 3 and "saved" not in second
+
+
+def test_no_kernel_spills_and_all_fit_their_largest_block(kernels):
+    for kernel in kernels:
+        # A teaching kernel's block grows with its input, except for cross-entropy's.
+        largest = 1024 if re.search(r"(?<!cross_entropy)6kernel", kernel["name"]) else 512
+        assert kernel["spill_bytes"] == kernel["stack_bytes"] == 0, kernel["name"]
+        assert kernel["registers"] * largest <= 65536, kernel["name"]
+        assert kernel["shared_bytes"] <= 48 * 1024, kernel["name"]
+
+
+def test_rows_move_sixteen_bytes_at_a_time(kernels):
+    for kernel in row_kernels(kernels):
+        assert re.search(r"ld\.global\.(nc\.)?(v4\.[ubf]32|v2\.[ubf]64)", kernel["ptx"])
+        if "gradient_kernel" in kernel["name"]:
+            assert re.search(r"st\.global\.(v4\.[ubf]32|v2\.[ubf]64)", kernel["ptx"])
+
+
+def test_no_float64_beside_a_float32_exponential(kernels):
+    """The V-wide loops are the blocks of straight code that hold an exp."""
+    for kernel in row_kernels(kernels):
+        if kernel["dtype"] != "torch.float64":
+            blocks = [b for b in re.split(r"\$L__\w+:", kernel["ptx"]) if "ex2.approx" in b]
+            assert blocks and not any(".f64" in block for block in blocks), kernel["name"]
