@@ -8,12 +8,15 @@ import hashlib
 import json
 import re
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
+
+from rnnt_edu.display.widget import MEASURED, measured_html
 
 from .chapters import ROOT, Chapter
 
@@ -28,17 +31,22 @@ class WidgetError(Exception):
 def make_live(chapter: Chapter, folder: Path, *, run: bool) -> None:
     """Take the widgets from the cache in `folder`, or else run the chapter, if `run` allows."""
     pictures = _widgets(chapter.notebook.cells)
-    if not pictures:
-        return
-    last = max(i for i, cell in enumerate(chapter.notebook.cells) if _widgets([cell]))
-    cells = [cell for cell in chapter.notebook.cells[: last + 1] if cell.cell_type == "code"]
+    made = _made(chapter, folder, run)
+    for picture, html in zip_longest(pictures, made):
+        # Timed again, a widget would contradict the stored charts beside it.
+        if html := measured_html(picture.metadata) if MEASURED in picture.metadata else html:
+            picture.data, picture.metadata = NotebookNode({"text/html": html}), NotebookNode()
+
+
+def _made(chapter: Chapter, folder: Path, run: bool) -> list[str]:
+    """The chapter's widgets, as far as the last whose numbers are not stored."""
+    cells = [cell for cell in chapter.notebook.cells if cell.cell_type == "code"]
+    while cells and all(MEASURED in picture.metadata for picture in _widgets(cells[-1:])):
+        cells.pop()
     cached = folder / f"{chapter.path.stem}.{_fingerprint(cells)}.json"
-    if not cached.exists():
-        if not run:
-            return
+    if cells and run and not cached.exists():
         _save(_run(chapter, cells), cached)
-    for picture, html in zip(pictures, json.loads(cached.read_text(encoding="utf-8"))):
-        picture.data, picture.metadata = NotebookNode({"text/html": html}), NotebookNode()
+    return json.loads(cached.read_text(encoding="utf-8")) if cached.exists() else []
 
 
 def _widgets(cells: list[NotebookNode]) -> list[NotebookNode]:

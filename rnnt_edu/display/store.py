@@ -19,6 +19,8 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 from PIL import Image
 
+from .widget import SCRIPT
+
 MOST_BYTES = 600_000
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -102,7 +104,7 @@ def _cell_problems(cell: NotebookNode) -> Iterator[str]:
         if output.get("name") == "stderr" and output.text:
             yield f"warns: {output.text.strip()[:300]}"
         if WIDGET_VIEW in data:
-            yield "shows a live widget; a stored one needs a picture (see with_controls)"
+            yield "shows a widget that needs its kernel, and has no picture (see with_controls)"
     if any(PROGRESS.search(text) for text in texts[1:]):
         yield "holds a progress bar"
     if path := _MACHINE_PATH.search("\n".join(texts)):
@@ -115,11 +117,10 @@ def _clean_output(output: NotebookNode) -> None:
         output.text = re.sub(r"\r *", "", re.sub(PROGRESS.pattern + r"\n?", "", output.text))
     elif output.output_type == "error":
         output.traceback = [f"{output.ename}: {output.evalue}"]  # the frames name local files
-    elif WIDGET_VIEW in output.data:
-        if PROGRESS.search(output.data["text/plain"]):
-            output.data = NotebookNode({"text/plain": ""})
-        elif "image/png" in output.data:
-            del output.data[WIDGET_VIEW]
+    elif WIDGET_VIEW in output.data and PROGRESS.search(output.data["text/plain"]):
+        output.data = NotebookNode({"text/plain": ""})
+    elif "image/png" in output.data:
+        output.data.pop(SCRIPT, None)  # a widget is stored as its picture
 
 
 def _joined_streams(outputs: list[NotebookNode]) -> list[NotebookNode]:

@@ -1,6 +1,6 @@
 """Drive a real JupyterLab with Chromium. As a script, screenshot a notebook's widgets:
 
-python tests/display/lab.py chapters/02_forward.ipynb screenshots [--dark] [--width 700]
+python -m tests.display.lab chapters/02_forward.ipynb screenshots [--dark] [--width 700]
 """
 
 import argparse
@@ -16,6 +16,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
+
+from tests.display.reading import settle
 
 QUIET = [
     "--disable-background-networking",
@@ -48,8 +50,7 @@ def write_settings(folder, dark):
     settings = {
         "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
         "apputils-extension/themes": {"theme": f"JupyterLab {'Dark' if dark else 'Light'}"},
-        # Keep off-screen cells in the page, and never stop to ask which kernel to use.
-        "notebook-extension/tracker": {"windowingMode": "none", "autoStartDefaultKernel": True},
+        "notebook-extension/tracker": {"autoStartDefaultKernel": True},
     }
     for name, values in settings.items():
         path = folder / "@jupyterlab" / f"{name}.jupyterlab-settings"
@@ -59,11 +60,12 @@ def write_settings(folder, dark):
 
 @contextmanager
 def server(home, dark):
-    """A server on loopback for home/root that trusts no notebook. Yields its port and token."""
+    """A server on loopback for home/root. It trusts only the notebooks that were run there."""
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR",
                "JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR")  # fmt: skip
     token = secrets.token_hex()
     environment = os.environ | {name: str(home / name) for name in folders}
+    shutil.rmtree(home / "JUPYTER_RUNTIME_DIR", ignore_errors=True)
     write_settings(home / "JUPYTERLAB_SETTINGS_DIR", dark)
     command = [
         sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1",
@@ -102,32 +104,53 @@ class Lab:
     def __init__(self, page):
         self.page, self.errors = page, []
         self.widgets = page.locator(".jp-OutputArea .rnnt")
-        self.pictures = page.locator(".jp-OutputArea .jp-RenderedImage img")
         page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
 
     def open(self, url):
         self.page.goto(url)
-        self.page.wait_for_function(f"{KERNEL}?.connectionStatus === 'connected'", timeout=60_000)
+        self.wait_for_kernel()
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
-        self.page.evaluate("window.jupyterapp.shell.collapseLeft()")
+
+    def wait_for_kernel(self):
+        self.page.wait_for_function(f"{KERNEL}?.connectionStatus === 'connected'")
+
+    def cells(self):
+        return self.page.evaluate(f"{PANEL}.content.model.toJSON().cells")
+
+    def command(self, name, **arguments):
+        run = "async ([name, values]) => { await jupyterapp.commands.execute(name, values); }"
+        self.page.evaluate(run, [name, arguments])
+
+    def output(self, cell, selector):
+        """An element in the output of the cell of this index, once it is in sight."""
+        self.page.wait_for_function(f"{PANEL}?.content.widgets?.length > {cell}")
+        self.page.evaluate(f"{PANEL}.content.scrollToItem({cell}, 'start')")
+        area = f'.jp-Cell[data-windowed-list-index="{cell}"]:visible .jp-OutputArea'
+        element = self.page.locator(f"{area} {selector}").first
+        element.scroll_into_view_if_needed()
+        return element
+
+    def widget(self, cell):
+        settle(widget := self.output(cell, ".rnnt"))
+        return widget
 
     def run_all(self):
-        """Run every cell, and wait until each of the book's widgets has drawn itself."""
-        self.page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
-        cells = self.page.evaluate(f"{PANEL}.content.model.toJSON().cells")
-        outputs = [output for cell in cells for output in cell.get("outputs", [])]
-        for cell in cells:
+        """Run every cell, and raise any error that a cell does not expect."""
+        self.command("notebook:run-all-cells")
+        for cell in self.cells():
             expected = "raises-exception" in cell["metadata"].get("tags", [])
             for output in cell.get("outputs", []):
                 if output["output_type"] == "error" and not expected:
                     raise RuntimeError(f"{output['ename']}: {output['evalue']}")
-        count = sum("run this cell to interact" in str(o.get("data", "")) for o in outputs)
-        if count:
-            self.widgets.nth(count - 1).wait_for()
-        self.page.wait_for_function("!document.querySelector('.rnnt-stage:empty')")
+
+    def widget_cells(self):
+        return [
+            i for i, cell in enumerate(self.cells()) if "run this cell to interact" in str(cell)
+        ]
 
     def screenshot_widgets(self, folder):
-        for number, widget in enumerate(self.widgets.all(), start=1):
+        for number, cell in enumerate(self.widget_cells(), start=1):
+            widget = self.widget(cell)
             widget.screenshot(path=folder / f"widget{number:02}.png")
             for tab in widget.locator(".rnnt-tabs button").all():
                 tab.click()
@@ -145,20 +168,27 @@ class Lab:
 
 
 @contextmanager
-def open_notebook(browser, notebook, *, dark=False, width=1200, height=1400):
+def visit(browser, home, name, *, dark=False, width=1200, height=1400):
+    """Start a server, and open home/root/`name` beside the file browser."""
+    with server(home, dark) as (port, token):
+        page = browser.new_page(viewport={"width": width, "height": height})
+        page.set_default_timeout(120_000)
+        try:
+            lab = Lab(page)
+            lab.open(f"http://127.0.0.1:{port}/lab/tree/{name}?token={token}")
+            yield lab
+        finally:
+            page.close()
+
+
+@contextmanager
+def open_notebook(browser, notebook, **look):
     """A copy of the notebook, open and not yet run, as a reader first meets it."""
     with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        (home / "root").mkdir()
-        shutil.copy(notebook, home / "root")
-        with server(home, dark) as (port, token):
-            page = browser.new_page(viewport={"width": width, "height": height})
-            try:
-                lab = Lab(page)
-                lab.open(f"http://127.0.0.1:{port}/lab/tree/{notebook.name}?token={token}")
-                yield lab
-            finally:
-                page.close()
+        (Path(folder) / "root").mkdir()
+        shutil.copy(notebook, Path(folder) / "root")
+        with visit(browser, Path(folder), notebook.name, **look) as lab:
+            yield lab
 
 
 def main():
@@ -178,7 +208,7 @@ def main():
         if options.pages:
             lab.screenshot_pages(options.folder, "run")
         lab.screenshot_widgets(options.folder)
-        print(f"{lab.widgets.count()} widgets in {options.folder}", *lab.errors, sep="\n")
+        print(f"{len(lab.widget_cells())} widgets in {options.folder}", *lab.errors, sep="\n")
         return int(bool(lab.errors))
 
 

@@ -1,13 +1,14 @@
-"""The band widget shows the mass of the paths that leave the band, or bounds that hold it."""
+"""The band widget shows the mass of the paths that leave the band."""
 
 import math
-import re
 
 import pytest
+import torch
 
-from rnnt_edu import examples, inspect_rnnt
+from rnnt_edu import examples, inspect_rnnt, pruned_loss
 from rnnt_edu.display import all_paths
 from rnnt_edu.display.band import DraggableBand
+from tests.display.reading import numbers
 
 TINY = examples.tiny()
 
@@ -22,13 +23,16 @@ def lost_by_listing(start, W):
     return sum(math.exp(path.log_prob - lattice.log_likelihood) for path in lost)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("start", "W"), [([0, 1, 1, 1], 3), ([0, 0, 1, 2], 2), ([0, 0, 2, 2], 2)])
-def test_the_kernel_answers_with_the_exact_figure(start, W):
+def test_the_page_has_the_packages_loss_for_any_band(show_widget, start, W):
     band = widget()
     band.band = {"width": W, "start": start}
-    lost = lost_by_listing(start, W)
-    assert band.exact["lost"] == pytest.approx(lost)
-    assert (band.exact["loss"] is None) == math.isclose(lost, 1)
+    rows = torch.tensor(start)[:, None] + torch.arange(W)
+    kept = TINY.logits[:, torch.arange(4)[:, None], rows]
+    loss = float(pruned_loss(kept, *TINY[1:], band=rows[None], blank=0))
+    shown = numbers(show_widget(band), '[data-value="pruned loss"]')
+    assert shown == pytest.approx([loss], abs=6e-4)
 
 
 @pytest.mark.parametrize("width", [1, 5])
@@ -46,8 +50,7 @@ def test_keys_and_mouse_move_the_band_on_a_page_with_no_kernel(browser):
 
     def shows(start, W):
         text = page.locator('[data-value="lost mass"]').text_content()
-        shares = [float(x) / 100 for x in re.findall(r"[\d.]+", text)]
-        return shares[0] - 1e-3 <= lost_by_listing(start, W) <= shares[-1] + 1e-3 < 1
+        return math.isclose(float(text.rstrip("%")) / 100, lost_by_listing(start, W), abs_tol=6e-4)
 
     assert shows([0, 0, 1, 1], 3)
     grid.press("ArrowRight")

@@ -13,21 +13,10 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def show(browser):
-    page, trouble = browser.new_page(viewport={"width": 1100, "height": 900}), []
-    page.on("pageerror", lambda error: trouble.append(error.stack))
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    page.on("request", lambda request: trouble.append(request.url))
-
-    def show(inspections, **options):
-        widget = explore(inspections, **{"vocabulary": VOCABULARY} | options)
-        page.set_content(f"<!doctype html>{widget.to_html()}")
-        page.locator(".rnnt-stage svg").first.wait_for()
-        return page.locator(".rnnt")
-
-    yield show
-    page.close()
-    assert trouble == []
+def show(show_widget):
+    return lambda lattices, **options: show_widget(
+        explore(lattices, **{"vocabulary": VOCABULARY} | options)
+    )
 
 
 def press(widget, *keys):
@@ -109,6 +98,48 @@ def test_the_slider_changes_the_lattice(show):
     widget.get_by_role("slider", name="lattice").fill("1")
     assert widget.locator(".rnnt-caption").first.text_content() == "after"
     assert numbers(widget, ".rnnt-total") == pytest.approx([after.log_likelihood], abs=6e-4)
+
+
+def test_a_group_changes_the_lattice_and_keeps_the_slider(show):
+    after = samples.random(6, 2)
+    groups = {"a": {1: samples.tiny(), 2: samples.tiny()}, "b": {1: samples.tiny(), 2: after}}
+    widget = show(groups, view="alpha", space="log", index=1)
+    widget.get_by_role("button", name="b", exact=True).click()
+    assert numbers(widget, ".rnnt-total") == pytest.approx([after.log_likelihood], abs=6e-4)
+
+
+def test_the_keys_in_a_hint_work_after_a_click_on_a_tab(show):
+    widget = show(samples.tiny())
+    choose(widget, "alpha")
+    widget.page.keyboard.press("P")
+    assert heading(widget) == "α(3, 3)"
+    widget.page.keyboard.press("Space")
+    widget.get_by_text("step 17 of 17").wait_for()
+    widget.locator("[data-value=beta]").press("Space")  # reached by Tab, a button keeps its space
+    assert heading(widget) == "β(0, 0)"
+
+
+def test_the_other_arcs_share_out_the_paths_through_one(show):
+    inspection = samples.tiny()
+    widget = show(inspection, view="through", step=0)
+    flow = inspection.through(0, 0, 0).arc_occupancy.flatten().tolist()
+    shown = [number(text) for text in widget.locator(".rnnt-arc-text").all_text_contents() if text]
+    assert shown == pytest.approx([0.3, *(share for share in flow[1:] if share)], abs=0.0051)
+
+
+def test_nothing_flows_where_there_is_no_path(show):
+    widget = show(samples.SHAPES["no path"](), view="occupancy")
+    assert heading(widget) == "No path" and "One unit" not in widget.text_content()
+
+
+def test_a_saved_page_works_alone_with_its_tokens_intact(browser, tmp_path):
+    explore(samples.tiny(), vocabulary=VOCABULARY, view="alpha").save_html(tmp_path / "é.html")
+    with browser.new_page(offline=True) as page:
+        page.goto((tmp_path / "é.html").as_uri())
+        node(page, 2, 1).hover()
+        assert numbers(page, ".rnnt-total") == [0.082]
+        assert "p(∅)" in page.locator(".rnnt-panel").inner_text()
+        assert page.locator("img").count() == 0
 
 
 def test_tokens_are_text_and_never_markup(show):

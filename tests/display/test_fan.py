@@ -15,7 +15,7 @@ def fan(node):
 
 
 def test_picture_holds_the_products():
-    texts = {text.get_text() for text in fan((1, 1)).picture().axes[1].texts}
+    texts = {text.get_text().replace("\n", " ") for text in fan((1, 1)).picture().axes[1].texts}
     assert {"a: 0.40", "+2: 0.20", "0.08", "goes nowhere"} <= texts
 
 

@@ -32,6 +32,16 @@ def test_steps_weights_and_rules(browser):
     assert errors == []
 
 
+@pytest.mark.slow
+def test_scaling_weights_that_are_all_zero_is_explained(show_widget):
+    widget = show_widget(FillAndFire([4, 8, 12, 16], [0, 0, 0, 0], labels=3))
+    widget.locator(".rnnt-stepper input").fill("5")
+    assert "In all, 0 tokens" in widget.inner_text()
+    widget.get_by_text("scale to U = 3").click()
+    assert "the frames get equal shares" in widget.inner_text()
+    assert widget.get_by_text("weight 0, scaled to 0.75").count() == 4
+
+
 @pytest.mark.parametrize("frames, weights", [([1], [0.3]), ([1, 2], [1]), ([1] * 5, [1] * 5)])
 def test_settings_that_were_not_computed_are_refused(frames, weights):
     with pytest.raises(ValueError, match="expected 1 to 4 frames"):

@@ -30,7 +30,9 @@ def test_a_tab_changes_both_sides(widget, browser):
     page.set_content(f"<!doctype html>{widget.to_html()}")
     page.wait_for_function("!document.querySelector('.rnnt-stage:empty')")
     page.locator("[data-value=alpha]").first.click()
-    assert page.locator("[data-value=alpha][aria-pressed=true]").count() == 2
+    page.keyboard.press("p")
+    assert page.locator(".rnnt-waiting").count() == 2
+    page.keyboard.press("n")
     left, right = page.locator(".rnnt-stage").all_text_contents()
     page.close()
     assert "0.041" in left

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -88,9 +89,10 @@ def test_storing_is_repeatable_and_passes_strict_nbval(tmp_path):
     path = write(tmp_path, EVERY_KIND_OF_OUTPUT)
     store.store(path)
     first = path.read_text(encoding="utf-8")
-    assert first.count('"image/png": "') == 3 and store.WIDGET_VIEW not in first
+    assert first.count('"image/png": "') == 3 and store.SCRIPT not in first
     store.store(path)
     assert path.read_text(encoding="utf-8") == first
+    shutil.copy(ROOT / "conftest.py", tmp_path)
     nbval = ["--nbval", "--nbval-current-env", "--nbval-sanitize-with", SANITIZE, path]
     run = subprocess.run(
         [sys.executable, "-m", "pytest", *nbval], cwd=tmp_path, capture_output=True

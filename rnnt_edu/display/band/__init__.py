@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import traitlets
@@ -28,11 +27,19 @@ def outline_band(ax: Axes, start: Sequence[int], W: int) -> None:
     )
 
 
+def lost_mass(logits: Tensor, targets: Tensor, band: Tensor, log_p: float) -> float:
+    """The share of exp(`log_p`) that leaves a band (T, W), for logits (T, U+1, V)."""
+    kept = logits[torch.arange(len(band))[:, None], band]
+    transcript = targets[None], [len(logits)], [len(targets)]
+    loss = float(pruned_loss(kept[None], *transcript, band=band[None], blank=0))
+    return max(0.0, -math.expm1(-log_p - loss))
+
+
 class DraggableBand(Widget):
     """Logits (T, U+1, V) and targets (U,), with class 0 as the blank.
 
     Each width opens on `prune_band`'s choice for this lattice's own occupancy. `band` holds the
-    width and the first rows on show, and `exact` their loss and lost mass.
+    width and the first rows on show.
     """
 
     scripts = (SHARED / "cells.js", "band.js")
@@ -40,7 +47,6 @@ class DraggableBand(Widget):
 
     content = traitlets.Dict().tag(sync=True)
     band = traitlets.Dict().tag(sync=True)
-    exact = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self, logits: Tensor, targets: Tensor, vocabulary: Sequence[str], *, width: int
@@ -48,14 +54,14 @@ class DraggableBand(Widget):
         if logits.ndim != 3:
             raise ValueError(f"logits has shape {tuple(logits.shape)}; expected (T, U+1, V)")
         T, U = len(logits), len(targets)
-        self._logits, self._vocabulary = logits.detach().cpu().double()[None], vocabulary
-        self._batch = targets.cpu()[None], [T], [U]
-        (self._lattice,) = inspect_rnnt(self._logits, *self._batch, blank=0)
+        self._logits, self._targets = logits.detach().cpu().double(), targets.cpu()
+        self._vocabulary = vocabulary
+        (self._lattice,) = inspect_rnnt(self._logits[None], self._targets[None], [T], [U], blank=0)
         occupancy = self._lattice.arc_occupancy[:-1]
         presets = {}
         for asked in range(1, max(WIDEST, width) + 1):
             band = prune_band(occupancy[None], [T], [U], width=asked)[0]
-            presets[band.shape[1]] = self._measure(band.shape[1], band[:, 0].tolist())
+            presets[band.shape[1]] = band[:, 0].tolist()
         if width not in presets:
             raise ValueError(f"width is {width}; expected {min(presets)} to {U + 1}")
         super().__init__(
@@ -64,23 +70,11 @@ class DraggableBand(Widget):
                 "rows": row_names(self._lattice, vocabulary),
                 "full": -self._lattice.log_likelihood,
                 "occupancy": pack(occupancy),
-                "presets": list(presets.values()),
+                "weights": pack(self._lattice.weights[:-1], "float64"),
+                "presets": [{"width": W, "start": start} for W, start in presets.items()],
             },
-            band={"width": width, "start": presets[width]["start"]},
+            band={"width": width, "start": presets[width]},
         )
-
-    @traitlets.observe("band")
-    def _answer(self, _: Any) -> None:
-        self.exact = self._measure(**self.band)
-
-    def _measure(self, width: int, start: list[int]) -> dict[str, Any]:
-        band = torch.tensor(start)[:, None] + torch.arange(width)
-        logits = self._logits[:, torch.arange(len(start))[:, None], band]
-        loss = float(pruned_loss(logits, *self._batch, band=band[None], blank=0))
-        lost = max(0.0, -math.expm1(-self._lattice.log_likelihood - loss))
-        # JSON has no infinity.
-        finite = loss if math.isfinite(loss) else None
-        return {"width": width, "start": start, "loss": finite, "lost": lost}
 
     def picture(self) -> Figure:
         figure = Figure(
@@ -88,7 +82,10 @@ class DraggableBand(Widget):
         )
         ax = figure.add_subplot()
         draw_lattice(self._lattice, vocabulary=self._vocabulary, heatmap=True, ax=ax)
-        outline_band(ax, self.band["start"], self.band["width"])
-        ax.set_title(f"W = {self.band['width']} loses {self.exact['lost']:.1%}", loc="left")
+        start, W = self.band["start"], self.band["width"]
+        outline_band(ax, start, W)
+        band = torch.tensor(start)[:, None] + torch.arange(W)
+        lost = lost_mass(self._logits, self._targets, band, self._lattice.log_likelihood)
+        ax.set_title(f"W = {W} loses {lost:.1%}", loc="left")
         ax.set_title("Run this cell to drag the band.", loc="right", size=9, color=MUTED)
         return figure

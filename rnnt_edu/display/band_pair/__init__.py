@@ -1,16 +1,13 @@
 """A widget that sets two ways of choosing a band side by side, at a range of widths."""
 
-import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-import torch
 import traitlets
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ... import inspect_rnnt, pruned_loss
-from ..band import outline_band
+from ... import inspect_rnnt
+from ..band import lost_mass, outline_band
 from ..drawing.figures import draw_lattice
 from ..pair import OccupancyPair, row_names
 from ..style import MUTED
@@ -44,10 +41,14 @@ class BandPair(Widget):
             )
         self._vocabulary, self._lattices, shown = vocabulary, [], []
         for title, (logits, bands) in panels.items():
-            logits = logits.detach().cpu().double()
-            (lattice,) = inspect_rnnt(logits[None], *_transcript(logits, targets), blank=0)
+            logits, y = logits.detach().cpu().double(), targets.cpu()
+            (lattice,) = inspect_rnnt(logits[None], y[None], [len(logits)], [len(y)], blank=0)
             self._lattices.append(lattice)
-            measured = [_measure(logits, targets, band, lattice.log_likelihood) for band in bands]
+            log_p = lattice.log_likelihood
+            measured = [
+                {"start": band[:, 0].tolist(), "lost": lost_mass(logits, y, band.cpu(), log_p)}
+                for band in bands
+            ]
             occupancy = pack(lattice.node_occupancy[:-1])
             shown.append(
                 {"title": title, "frames": len(logits), "occupancy": occupancy, "bands": measured}
@@ -67,14 +68,3 @@ class BandPair(Widget):
             ax.set_title(f"{panel['title']}: W = {W} loses {band['lost']:.0%}", loc="left")
         figure.suptitle("Run this cell to explore.", x=0.99, ha="right", size=9, color=MUTED)
         return figure
-
-
-def _transcript(logits: Tensor, targets: Tensor) -> tuple[Tensor, list[int], list[int]]:
-    return targets.cpu()[None], [len(logits)], [len(targets)]
-
-
-def _measure(logits: Tensor, targets: Tensor, band: Tensor, log_p: float) -> dict[str, Any]:
-    band = band.cpu()
-    kept = logits[torch.arange(len(band))[:, None], band]
-    loss = float(pruned_loss(kept[None], *_transcript(logits, targets), band=band[None], blank=0))
-    return {"start": band[:, 0].tolist(), "lost": max(0.0, -math.expm1(-log_p - loss))}

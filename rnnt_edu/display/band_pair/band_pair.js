@@ -5,7 +5,7 @@ function render({ model, el }) {
   const views = panels.map((panel) => ({
     ...panel,
     nodes: unpack(panel.occupancy),
-    grid: cellGrid(panel.frames, rows, 420, clamp(32 + 16 * rows.length, 200, 420)),
+    grid: cellGrid(panel.frames, rows, clamp(32 + 16 * rows.length, 200, 420)),
     readout: html("div", { "data-value": "lost", "aria-live": "polite" }),
   }));
   const slider = stepper("width", choose, 1200);
@@ -14,13 +14,11 @@ function render({ model, el }) {
     slider.show(step, widths.length - 1, `W = ${W}`);
     for (const { grid, nodes, bands, readout } of views) {
       const { start, lost } = bands[step];
-      const edge = (lift) => start.flatMap((s, t) => [t, t + 1].map((at) => [grid.x(at), grid.y(s + lift)]));
-      grid.shade(nodes, (t, u) => (u >= start[t] && u < start[t] + W ? "var(--heat)" : "var(--accent)"));
-      setChildren(grid.marks, svg("polygon", { points: [...edge(0), ...edge(W).reverse()].join(" "), stroke: "var(--ink)", "stroke-width": 1.5 }));
+      grid.showBand(nodes, start, W);
       readout.textContent = `lost mass ${formatShare(lost)}`;
     }
   }
-  mount(el, "rnnt-pair").append(
+  mount(el, "rnnt-pair", () => slider.keys).append(
     slider.element,
     html("div", { class: "rnnt-pair-panels" },
       views.map(({ title, grid, readout }) => html("div", {}, html("div", { class: "rnnt-heading" }, title), grid.element, readout))),

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
+from IPython.display import Audio
 from matplotlib.axes import Axes
 from torch import Tensor
 
@@ -11,6 +12,17 @@ from ...speech import Clip, mel_frequencies
 from ..drawing.figures import WIDEST
 from ..drawing.spectrogram import draw_spectrogram
 from ..style import INK, LABEL, RULE
+
+
+class Player(Audio):
+    """Plays a clip, even in a notebook that JupyterLab does not trust."""
+
+    def __init__(self, clip: Clip) -> None:
+        super().__init__(clip.samples.numpy(), rate=clip.sample_rate, normalize=False)
+
+    def _repr_html_(self) -> str:
+        # IPython puts the sound in a <source> element, which JupyterLab would remove.
+        return f'<audio controls src="{self.src_attr()}"></audio>'
 
 
 def draw_clip(clip: Clip, spectrogram: Tensor) -> None:

@@ -41,7 +41,8 @@ class GreedyStepper(Widget):
             searches: {caption: what `greedy_search` returned}. Several add a row of buttons.
             tokens: `model.moves`; or, for RNN-T, the text of each class.
             spectrogram: (frames, bins), stretched over the T frames above the path.
-            step: The step of the first search to open on, from 0.
+            step: The step of the first search to open on, from 0. The picture stops there
+                too, or at the end if this is 0.
         """
         if not searches:
             raise ValueError("searches is empty; expected at least one result of greedy_search")
@@ -64,7 +65,8 @@ class GreedyStepper(Widget):
         super().__init__(content=content)
 
     def picture(self) -> Figure:
-        tokens, taken = self.content["tokens"], self._trace[: self.content["step"] + 1]
+        tokens, step = self.content["tokens"], self.content["step"]
+        taken = self._trace[: step + 1] if step else self._trace
         kinds, durations = self.content["kinds"], [s["duration"] for s in self.content["traces"][0]]
         now, frames = taken[-1], sum(durations)
         figure = Figure((WIDEST, 4.6), layout="constrained")
@@ -87,6 +89,7 @@ class GreedyStepper(Widget):
         middle.yaxis.set_major_locator(MaxNLocator(integer=True))
         colours = [_COLOURS[kind] for kind in kinds]
         below.bar(range(len(tokens)), np.exp(now.log_probs), color=colours, tick_label=tokens)
+        below.tick_params("x", labelrotation=90 * (max(map(len, tokens)) > 3))
         below.set(ylim=(0, 1), ylabel=f"p at ({now.t}, {now.u})")
         figure.suptitle("Run this cell to explore.", color=MUTED, fontsize=9, x=0.99, ha="right")
         return figure

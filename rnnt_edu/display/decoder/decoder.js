@@ -1,6 +1,6 @@
 // Greedy search, replayed from its trace: the path so far, and the choice at the current node.
 
-const WALK = { left: 34, strip: 56, row: 26, foot: 34, bars: 70 };
+const WALK = { left: 40, strip: 56, row: 26, foot: 38, bars: 70, slot: 32, mostBars: 24 };
 
 function stripAddress(strip) {
   const [height, width] = strip.shape;
@@ -14,25 +14,26 @@ function drawWalk({ tokens, kinds, traces }, taken, image, width) {
   const frames = traces[0].at(-1).t + traces[0].at(-1).duration;
   const skips = traces.flat().some(({ duration }) => duration > 1);
   const top = Math.max(1, ...traces.map((trace) => trace.at(-1).u));
-  const [dx, dy] = [(width - WALK.left) / (frames + 1), Math.min(WALK.row, 360 / top)];
+  const [dx, dy] = [(width - WALK.left - 10) / (frames + 1), clamp(360 / top, LINE, WALK.row)];
   const x = (t) => WALK.left + (t + 0.5) * dx;
   const y = (u) => WALK.strip + 14 + (top - u) * dy;
   const now = taken.at(-1);
   const arcs = taken.map(({ t, u, token, duration, capped }) => {
     const line = (d, kind) => svg("path", { d: `M${x(t)},${y(u)}${d}`, class: `rnnt-walked ${kind}` });
     if (kinds[token] === "blank") return line(`h${duration * dx}`, capped ? "rnnt-blank rnnt-forced" : "rnnt-blank");
-    const letter = svg("text", { x: x(t + duration / 2) - 9, y: y(u + 0.5) - (duration ? 10 : 0), class: "rnnt-label" }, tokens[token]);
+    // A label goes to the left of its arc, unless the axis is there.
+    const [text, half] = [shorten(tokens[token]), textWidth(shorten(tokens[token])) / 2];
+    const left = x(t + duration / 4) - 5 - half;
+    const letter = svg("text", { x: left - half > WALK.left - 4 ? left : x(t + duration) + 5 + half, y: y(u + 0.6), class: "rnnt-label" }, text);
     return [line(`l${duration * dx},${-dy}`, "rnnt-label"), letter];
   });
-  const every = (last, gap) => range(last + 1).filter((i) => i % gap === 0);
   const note = (x, y, text) => svg("text", { x, y, class: "rnnt-caption" }, text);
-  const gap = 5 * Math.ceil(8 / dx);
   return svg(
     "svg", { width, height: y(0) + WALK.foot },
     svg("image", { href: image, x: WALK.left, width: frames * dx, height: WALK.strip, preserveAspectRatio: "none" }),
-    every(frames, gap).map((t) => note(x(t), y(0) + 14, t)),
-    every(top, 5).map((u) => note(u < 10 ? 14 : 18, y(u), `u=${u}`)),
-    note(width / 2, y(0) + 28, "frame t"),
+    ticks(frames, dx, 40).map((t) => note(x(t), y(0) + 14, t)),
+    ticks(top, dy, 60).map((u) => note(19, y(u), `u=${u}`)),
+    note(width / 2, y(0) + 30, "frame t"),
     svg("rect", { class: "rnnt-heard", x: x(now.t - 0.5), width: dx, height: y(0) + 6 }),
     arcs,
     skips && taken.map(({ t, u }) => svg("circle", { class: "rnnt-visited", cx: x(t), cy: y(u), r: 2.5 })),
@@ -40,19 +41,29 @@ function drawWalk({ tokens, kinds, traces }, taken, image, width) {
   );
 }
 
+/** A bar for each class, on as many lines as they need. Of many classes, only the likeliest. */
 function drawChoice({ tokens, kinds }, { probs, token, column }, width) {
-  const [dx, base] = [(width - WALK.left) / tokens.length, WALK.bars + 16];
-  const bars = probs.map((p, v) => {
-    const [x, height] = [WALK.left + (v + 0.5) * dx, Math.max(p * WALK.bars, 1)];
-    const kind = `rnnt-${kinds[v]} ${v === token || v === column ? "rnnt-taken" : ""}`;
+  const taken = (v) => v === token || v === column;
+  const ranked = range(probs.length).sort((a, b) => taken(b) - taken(a) || probs[b] - probs[a]);
+  const shown = ranked.slice(0, WALK.mostBars).sort((a, b) => a - b);
+  const slot = Math.max(WALK.slot, widestText(shown.map((v) => shorten(tokens[v]))) + 6);
+  const lines = Math.ceil(shown.length / Math.max(Math.floor(width / slot), 1));
+  const across = Math.ceil(shown.length / lines);
+  const [dx, tall] = [width / across, lines > 1 ? WALK.bars / 2 : WALK.bars];
+  const bars = shown.map((v, i) => {
+    const [p, base] = [probs[v], (tall + 38) * Math.floor(i / across) + tall + 16];
+    const [x, height] = [((i % across) + 0.5) * dx, Math.max(p * tall, 1)];
     return svg(
-      "g", { class: kind },
+      "g", { class: `rnnt-${kinds[v]} ${taken(v) ? "rnnt-taken" : ""}` },
       svg("rect", { class: "rnnt-share", x: x - 0.35 * dx, y: base - height, width: 0.7 * dx, height }),
-      p >= 0.005 && svg("text", { x, y: base - height - 8 }, p.toFixed(2)),
-      svg("text", { x, y: base + 11 }, tokens[v]),
+      p >= 0.005 && svg("text", { x, y: base - height - 8, "font-size": 12 }, p.toFixed(2)),
+      svg("text", { x, y: base + 11 }, shorten(tokens[v])),
     );
   });
-  return svg("svg", { width, height: base + 22 }, bars);
+  return [
+    svg("svg", { width, height: (tall + 38) * lines }, bars),
+    shown.length < probs.length && html("div", { class: "rnnt-hint" }, `The likeliest ${shown.length} of ${probs.length} classes.`),
+  ];
 }
 
 function explainStep({ tokens, kinds }, { t, u, probs, token, duration, column, capped }) {
@@ -73,20 +84,15 @@ function explainStep({ tokens, kinds }, { t, u, probs, token, duration, column, 
 function render({ model, el }) {
   const content = model.get("content");
   const image = stripAddress(content.strip);
-  const state = { search: 0, step: content.step, width: 640 };
+  const state = { search: 0, step: content.step };
   const update = (change) => (Object.assign(state, change), paint());
   const steps = stepper("step", (step) => update({ step }));
   const searches = choice("search", { ...content.captions }, (search) => update({ search: Number(search) }));
-  const stage = html("div", { class: "rnnt-stage", tabindex: 0, "aria-label": "Greedy search", onkeydown });
+  const stage = html("div", { class: "rnnt-stage", tabindex: 0, "aria-label": "Greedy search" });
   const [reason, written] = [html("div", { class: "rnnt-reason", "aria-live": "polite" }), html("div", { class: "rnnt-written" })];
 
-  function onkeydown(event) {
-    const move = { ArrowRight: 1, n: 1, ArrowLeft: -1, p: -1 }[event.key];
-    if (event.ctrlKey || event.metaKey || event.altKey || (!move && event.key !== " ")) return;
-    event.preventDefault();
-    if (move) steps.move(move);
-    else steps.toggle();
-  }
+  const keys = { ...steps.keys, ArrowRight: steps.keys.n, ArrowLeft: steps.keys.p };
+
   function paint() {
     const trace = content.traces[state.search];
     state.step = Math.min(state.step, trace.length - 1);
@@ -99,12 +105,11 @@ function render({ model, el }) {
     setChildren(written, "Written: ", html("b", { class: "rnnt-label" }, labels.join("")));
   }
 
-  mount(el, "rnnt-decoder").append(
+  mount(el, "rnnt-decoder", () => keys).append(
     html("div", { class: "rnnt-bar" }, steps.element, content.captions.length > 1 && searches.element),
     stage, reason, written,
-    html("div", { class: "rnnt-hint" }, "Click the picture, then ← and → step, and space plays. A dotted arc is a forced blank."),
+    html("div", { class: "rnnt-hint" }, "← and → step, and space plays. A dotted arc is a forced blank."),
   );
-  paint();
   const stopWatching = watchWidth(stage, (width) => update({ width }));
   return () => (steps.stop(), stopWatching());
 }

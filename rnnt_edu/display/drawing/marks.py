@@ -43,12 +43,14 @@ def draw_axes(ax: Axes, diagram: Diagram, *, tokens: bool) -> None:
     ax.tick_params(length=0, labelcolor=MUTED)
     ax.spines[:].set_visible(False)
     if tokens:
-        ax.tick_params(axis="y", pad=18)
         size = min(12, 200 / (inspection.top + 1))
+        longest = max((len(label.text) for label in diagram.row_labels), default=1)
+        ax.tick_params(axis="y", pad=18 + 0.62 * size * (longest - 1))
+        align, gap = ("center", 8) if longest == 1 else ("right", 3)
         for row, text, colour in diagram.row_labels:
             ax.annotate(
-                text, (0, row), xycoords=ax.get_yaxis_transform(), xytext=(-8, 0),
-                textcoords="offset points", ha="center", va="center", fontsize=size,
+                text, (0, row), xycoords=ax.get_yaxis_transform(), xytext=(-gap, 0),
+                textcoords="offset points", ha=align, va="center", fontsize=size,
                 color=COLOURS[colour], weight="bold", parse_math=False,
             )  # fmt: skip
 

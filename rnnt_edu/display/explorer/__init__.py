@@ -14,11 +14,12 @@ from .stills import still
 
 VIEWS = ("arcs", "draw", "alpha", "beta", "through", "occupancy", "paths", "sweep")
 
-Inspections = Inspection | Sequence[Inspection] | Mapping[Any, Inspection]
+Series = Inspection | Sequence[Inspection] | Mapping[Any, Inspection]
+Inspections = Series | Mapping[Any, Mapping[Any, Inspection]]
 
 
 class Explorer(Widget):
-    """What `explore` returns. Set `view` or `index`, or call `show`, and the browser follows."""
+    """What `explore` returns. Set `view`, `group` or `index`, or call `show`, and it follows."""
 
     scripts = (
         "lattice.js", "axes.js", "graph.js", "heatmap.js", "strip.js",
@@ -27,6 +28,7 @@ class Explorer(Widget):
     styles = ("explorer.css",)
 
     view = traitlets.Unicode().tag(sync=True)
+    group = traitlets.Unicode().tag(sync=True)
     index = traitlets.Int(0).tag(sync=True)
     content = traitlets.Dict().tag(sync=True)
     start = traitlets.Dict().tag(sync=True)
@@ -44,12 +46,13 @@ class Explorer(Widget):
         by: str = "node",
         step: int | None = None,
         samples: int = 8,
+        group: str | None = None,
     ) -> None:
         """Explore a lattice in a notebook.
 
         Args:
             inspections: One `Inspection`; or a list, or a {caption: inspection} dictionary, to
-                put on a slider.
+                put on a slider; or a dictionary of such dictionaries, which adds a button for each.
             vocabulary: The text of each class. Without it, classes are shown as numbers.
             view: The view to open on; by default the first that is offered.
             views: Which of `VIEWS` to offer; by default all that suit the lattice's size.
@@ -59,6 +62,7 @@ class Explorer(Widget):
             by: Whether alpha and beta step by "node" or by "wavefront".
             step: The step that the first view opens on, from 0. Alpha and beta open complete.
             samples: How many paths the "paths" view draws at random.
+            group: The button that starts pressed; by default the first.
         """
         _check_options(views, space, by, step, samples)
         self._vocabulary, self._spectrogram, self._samples = vocabulary, spectrogram, samples
@@ -66,6 +70,7 @@ class Explorer(Widget):
         content = self._content(inspections, view)
         start = {"space": space, "by": by, "step": step}
         super().__init__(content=content, start=start, view=view or content["views"][0])
+        self.group = content["groups"][0]["caption"] if group is None else str(group)
         self.index = index
 
     def show(self, inspections: Inspections, *, spectrogram: Any = None) -> None:
@@ -75,29 +80,45 @@ class Explorer(Widget):
         content = self._content(inspections, None)
         with self.hold_sync():
             self.content = content
-            self.index = min(self.index, len(content["scenes"]) - 1)
+            self.group = self.group if self.group in self._groups else next(iter(self._groups))
+            self.index = min(self.index, len(self._groups[self.group]) - 1)
             self.view = self.view if self.view in content["views"] else content["views"][0]
 
     def picture(self) -> Figure:
-        inspection, labels = self._inspections[self.index], self.content["labels"]
+        series = self._groups[self.group]
+        label, inspection = series[self.index]
         return still(
             inspection,
             self.view,
             vocabulary=self._vocabulary,
             spectrogram=self._spectrogram,
             log=self.start["space"] == "log",
-            title=labels[self.index] if len(labels) > 1 else "",
+            title="; ".join(filter(None, [self.group, label if len(series) > 1 else ""])),
         )
 
     def _content(self, inspections: Inspections, view: str | None) -> dict[str, Any]:
-        labelled = _labelled(inspections)
-        diagrams = [Diagram(inspection, self._vocabulary) for _, inspection in labelled]
-        views = _offered(diagrams, self._wanted_views, view)
+        grouped = _grouped(inspections)
+        diagrams = {
+            caption: [Diagram(inspection, self._vocabulary) for _, inspection in series]
+            for caption, series in grouped.items()
+        }
+        views = _offered(sum(diagrams.values(), []), self._wanted_views, view)
         strip = None if self._spectrogram is None else strip_image(self._spectrogram)
-        scenes = [scene(diagram, views, self._samples) for diagram in diagrams]
-        self._inspections = [diagram.inspection for diagram in diagrams]
-        labels = [label for label, _ in labelled]
-        return {"scenes": scenes, "labels": labels, "views": views, "strip": strip}
+        groups = [
+            {
+                "caption": caption,
+                "labels": [label for label, _ in series],
+                "scenes": [scene(diagram, views, self._samples) for diagram in diagrams[caption]],
+            }
+            for caption, series in grouped.items()
+        ]
+        self._groups = grouped
+        return {"groups": groups, "views": views, "strip": strip}
+
+    @traitlets.validate("group")
+    def _valid_group(self, proposal: Any) -> str:
+        _check_choice("group", proposal.value, list(self._groups))
+        return proposal.value
 
     @traitlets.validate("view")
     def _valid_view(self, proposal: Any) -> str:
@@ -106,7 +127,7 @@ class Explorer(Widget):
 
     @traitlets.validate("index")
     def _valid_index(self, proposal: Any) -> int:
-        count = len(self.content["scenes"])
+        count = len(self.content["groups"][0]["scenes"])
         if not -count <= proposal.value < count:
             raise ValueError(f"index is {proposal.value}; expected 0 to {count - 1}")
         return proposal.value % count
@@ -115,7 +136,17 @@ class Explorer(Widget):
 explore = Explorer
 
 
-def _labelled(inspections: Inspections) -> list[tuple[str, Inspection]]:
+def _grouped(inspections: Any) -> dict[str, list[tuple[str, Inspection]]]:
+    nested = isinstance(inspections, Mapping) and inspections
+    if not (nested and all(isinstance(series, Mapping) for series in inspections.values())):
+        return {"": _labelled(inspections)}
+    groups = {str(caption): _labelled(series) for caption, series in inspections.items()}
+    if len(set(sizes := [len(series) for series in groups.values()])) > 1:
+        raise ValueError(f"the groups hold {sizes} lattices; expected the same number in each")
+    return groups
+
+
+def _labelled(inspections: Series) -> list[tuple[str, Inspection]]:
     if isinstance(inspections, Mapping):
         labelled = [(str(label), inspection) for label, inspection in inspections.items()]
     elif isinstance(inspections, Sequence):

@@ -1,47 +1,55 @@
 // Where things go, in pixels, and the labels round the lattice.
 
-const MARGIN = { left: 62, right: 6, top: 4, bottom: 40 };
+const MARGIN = { numbers: 40, top: 8, bottom: 40 };
 const COLUMN = 104;
+const WITH_NUMBERS = { dx: 52, dy: 68, columns: 13, rows: 9 }; // the least room, and the largest lattice
 const MOST_GRAPH_ARCS = 1500;
 
-const naturalWidth = (lattice) => MARGIN.left + MARGIN.right + COLUMN * (lattice.frames + 1);
-
-/** Lattices are laid out afresh for each width, not scaled, so text keeps its size. */
+/**
+ * Lattices are laid out afresh for each width, not scaled, so text keeps its size. One that is
+ * small enough for numbers keeps them at any width, and scrolls if it must.
+ */
 function layOut(lattice, available) {
-  const width = Math.min(available, naturalWidth(lattice));
-  const dx = (width - MARGIN.left - MARGIN.right) / (lattice.frames + 1);
-  const dy = Math.min(clamp(0.85 * dx, 15, 84), 460 / lattice.rows);
+  const [columns, rows] = [lattice.frames + 1, lattice.rows];
+  const numbers = columns <= WITH_NUMBERS.columns && rows <= WITH_NUMBERS.rows;
+  // A long transcript needs room too, to be written under its spectrogram on about three lines.
+  const letters = lattice.rowLabels.reduce((n, { text, colour }) => n + (colour === "label" ? text.length : 0), 0);
+  const least = numbers ? WITH_NUMBERS.dx : clamp((letters * STRIP.letter) / 3, 100, 700) / columns;
+  const pitch = (margins) => clamp((available - margins) / columns, least, COLUMN);
+  const dy = Math.max(Math.min(clamp(0.85 * pitch(60), 15, 84), 460 / rows), numbers ? WITH_NUMBERS.dy : 0);
+  const names = rowNames(lattice.rowLabels, rows, dy);
+  const left = MARGIN.numbers + names.width + (lattice.top < 100 ? 4 : 10);
+  const right = numbers ? 2 : 14; // for the last tick
+  const dx = pitch(left + right);
   const cell = Math.min(dx, dy);
-  const floor = MARGIN.top + dy * lattice.rows;
-  const x = (t) => MARGIN.left + (t + 0.5) * dx;
+  const floor = MARGIN.top + dy * rows;
+  const sag = Math.max(...lattice.kinds.map(({ bend }) => bend)); // of the arcs below the lowest row
+  const axis = floor + (numbers ? Math.max((sag - 0.5) * dy + 16, 0) : 0);
+  const x = (t) => left + (t + 0.5) * dx;
   const y = (u) => floor - (u + 0.5) * dy;
+  const frameAt = (px) => Math.floor((px - left) / dx);
   return {
-    width, dx, dy, floor, x, y,
-    height: floor + MARGIN.bottom,
-    graph: cell >= 22 && lattice.arcs.length <= MOST_GRAPH_ARCS,
-    numbers: cell >= 56,
-    radius: cell >= 56 ? Math.min(22, 0.31 * cell) : 0.22 * cell,
+    left, dx, dy, floor, axis, x, y, numbers, names, frameAt,
+    cramped: dx < 80,
+    width: Math.floor(left + dx * columns + right),
+    height: axis + MARGIN.bottom,
+    graph: numbers || (cell >= 22 && lattice.arcs.length <= MOST_GRAPH_ARCS),
+    radius: numbers ? clamp(0.31 * cell, 18, 22) : 0.22 * cell,
     centre: (node) => [x(lattice.t(node)), y(lattice.u(node))],
-    nodeAt: (px, py) => lattice.at(Math.floor((px - MARGIN.left) / dx), Math.floor((floor - py) / dy)),
+    nodeAt: (px, py) => lattice.at(frameAt(px), Math.floor((floor - py) / dy)),
   };
 }
 
-function ticks(last, spacing, room) {
-  const every = [1, 2, 5, 10, 20, 50, 100, 200, 500].find((n) => n * spacing >= room) ?? 1000;
-  return range(Math.floor(last / every) + 1).map((i) => i * every);
-}
-
-function drawAxes(lattice, { x, y, dx, dy, floor }) {
-  const text = (px, py, className, content) => svg("text", { x: px, y: py, class: className }, content);
-  const rowTitle = text(0, 0, "rnnt-tick", lattice.rowTitle);
+function drawAxes(lattice, { x, y, dx, dy, axis, left, names }) {
+  const text = (px, py, content) => svg("text", { x: px, y: py, class: "rnnt-tick" }, content);
+  const rowTitle = text(0, 0, lattice.rowTitle);
   rowTitle.setAttribute("transform", `translate(8 ${y(lattice.top / 2)}) rotate(-90)`);
   return svg(
     "g", {},
-    ticks(lattice.frames, dx, 30).map((t) => text(x(t), floor + 11, "rnnt-tick", t)),
-    ticks(lattice.top, dy, 18).map((u) => text(29, y(u), "rnnt-tick", u)),
-    dy >= 11 && lattice.rowLabels.map(({ row, text: token, colour }) =>
-      text(50, y(row), `rnnt-row rnnt-${colour} ${dy < 22 ? "rnnt-small" : ""}`, token)),
-    text(x(lattice.frames / 2), floor + 30, "rnnt-tick", "frame t"),
+    ticks(lattice.frames, dx, 34).map((t) => text(x(t), axis + 11, t)),
+    ticks(lattice.top, dy, 18).map((u) => text(lattice.top < 100 ? 26 : 30, y(u), u)),
+    names.draw(left - 4, y),
+    text(x(lattice.frames / 2), axis + 30, "frame t"),
     lattice.top > 0 && rowTitle,
   );
 }

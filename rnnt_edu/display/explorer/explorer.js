@@ -3,29 +3,38 @@
 class Explorer {
   constructor(model, el) {
     this.model = model;
-    this.root = mount(el, "rnnt-explorer");
+    this.root = mount(el, "rnnt-explorer", () => this.keys());
     this.state = { node: null, drawn: [], ...model.get("start") };
-    this.width = 0;
     this.buildControls();
     this.buildStage();
     this.load();
+    this.unwatch = watchWidth(this.stage, (width) => {
+      this.width = width;
+      this.rebuild();
+    });
+    model.on("change:content", () => this.load());
+    model.on("change:group", () => this.select());
+    model.on("change:index", () => this.select());
+    model.on("change:view", () => this.changeView());
   }
 
   buildControls() {
     const update = (name) => (value) => this.update({ [name]: value });
-    this.tabBar = html("div");
+    [this.tabBar, this.groupBar] = [html("div"), html("div", { class: "rnnt-groups" })];
     this.sequence = stepper("lattice", (index) => this.share("index", index));
-    this.steps = stepper("step", (step) => this.update({ step, node: null }));
+    this.steps = stepper("step", (step) => {
+      this.update({ step, node: null });
+      if (this.focus !== null) reveal(this.stage, this.layout.centre(this.focus)[0]);
+    });
     this.spaces = choice("Numbers", { probability: "probability", log: "log" }, update("space"));
     this.orders = choice("Step by", { node: "nodes", wavefront: "wavefronts" }, (by) => this.reorder(by));
     const bar = html("div", { class: "rnnt-bar" }, [this.steps, this.orders, this.spaces].map((c) => c.element));
-    this.root.append(this.tabBar, this.sequence.element, bar);
+    this.root.append(this.tabBar, this.groupBar, this.sequence.element, bar);
   }
 
   buildStage() {
     this.stage = html("div", {
       class: "rnnt-stage", tabindex: 0, role: "application", "aria-label": "Lattice",
-      onkeydown: (event) => this.onKey(event),
       onpointermove: (event) => this.onPoint(event),
       onpointerleave: (event) => event.pointerType === "mouse" && this.update({ node: null }),
       onclick: (event) => this.onClick(event),
@@ -33,31 +42,32 @@ class Explorer {
     this.panel = html("div", { class: "rnnt-panel", "aria-live": "polite" });
     this.hint = html("div", { class: "rnnt-hint" });
     this.root.append(html("div", { class: "rnnt-body" }, this.stage, this.panel), this.hint);
-    this.unwatch = watchWidth(this.stage, (width) => {
-      this.width = width;
-      this.rebuild();
-    });
   }
 
-  /** The view and the slider's position live in the model, so Python can read and set them. */
+  /** The view, the group and the slider's position live in the model, so Python can read and set them. */
   share(name, value) {
     this.model.set(name, value);
     this.model.save_changes();
   }
 
   load() {
-    const { scenes, views } = this.model.get("content");
-    this.lattices = scenes.map(() => null);
-    const titles = Object.fromEntries(views.map((name) => [name, VIEWS[name].title]));
-    this.tabs = choice("View", titles, (view) => this.share("view", view), "rnnt-tabs");
+    const { groups, views } = this.model.get("content");
+    this.lattices = new Map();
+    const captions = Object.fromEntries(groups.map(({ caption }, i) => [i, caption]));
+    this.groups = choice("Group", captions, (i) => this.share("group", captions[i]));
+    setChildren(this.groupBar, groups.length > 1 && this.groups.element);
+    this.tabs = choice("View", viewTitles(views), (view) => this.share("view", view), "rnnt-tabs");
     setChildren(this.tabBar, views.length > 1 && this.tabs.element);
     this.select();
   }
 
   select() {
-    const { scenes, labels } = this.model.get("content");
+    const { groups } = this.model.get("content");
+    const group = Math.max(groups.findIndex(({ caption }) => caption === this.model.get("group")), 0);
+    const { scenes, labels } = groups[group];
     const index = Math.min(this.model.get("index"), scenes.length - 1);
-    const [old, lattice] = [this.lattice, (this.lattices[index] ??= new Lattice(scenes[index]))];
+    if (!this.lattices.has(scenes[index])) this.lattices.set(scenes[index], new Lattice(scenes[index]));
+    const [old, lattice] = [this.lattice, this.lattices.get(scenes[index])];
     // The reader's place is kept for as long as it means the same thing.
     if (old && (old.rows !== lattice.rows || old.K !== lattice.K || String(old.arcs) !== String(lattice.arcs))) {
       Object.assign(this.state, { node: null, drawn: [], step: null });
@@ -65,7 +75,10 @@ class Explorer {
     this.lattice = lattice;
     this.sequence.element.hidden = scenes.length === 1;
     this.sequence.show(index, scenes.length - 1, labels[index]);
-    this.stage.style.flexBasis = `${naturalWidth(lattice)}px`;
+    // With room for its longest caption, the slider does not change length under the pointer.
+    this.sequence.element.style.setProperty("--caption", `min(100%, ${widestText(labels)}px)`);
+    this.groups.show(String(group));
+    this.stage.style.flexBasis = `${layOut(lattice, Infinity).width + 1}px`;
     this.rebuild();
   }
 
@@ -99,10 +112,7 @@ class Explorer {
     const { lattice, state } = this;
     const name = this.model.get("view");
     this.paintControls(name, VIEWS[name]);
-    const look = VIEWS[name].look(lattice, state, (change) => {
-      this.stage.focus({ preventScroll: true }); // The button that had the focus is about to go.
-      this.update(change);
-    });
+    const look = VIEWS[name].look(lattice, state, (change) => this.update(change));
     this.focus = look.focus;
     this.painter.paint({ ...look, shading: [name, state.step, state.by, lattice.tip(state.drawn)].join() });
     this.strip?.paint(look.focus === null ? null : lattice.t(look.focus));
@@ -133,8 +143,7 @@ class Explorer {
       if (step >= 0 && step !== this.state.step) this.update({ step });
       return;
     }
-    const frame = Math.floor((x - MARGIN.left) / this.layout.dx);
-    const node = y < 0 ? busiestNode(this.lattice, frame) : this.layout.nodeAt(x, y);
+    const node = y < 0 ? busiestNode(this.lattice, this.layout.frameAt(x)) : this.layout.nodeAt(x, y);
     if (node !== this.state.node) this.update({ node });
   }
 
@@ -143,19 +152,17 @@ class Explorer {
     if (this.model.get("view") === "draw") this.update(drawingClick(this.lattice, this.state, this.state.node));
   }
 
-  onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+  keys() {
+    const { lattice, state } = this;
     const name = this.model.get("view");
-    const { move, toggle } = VIEWS[name].steps ? this.steps : this.sequence;
-    const command = { n: () => move(1), p: () => move(-1), " ": toggle }[event.key.toLowerCase()];
-    const change = name === "draw"
-      ? drawingKey(this.lattice, this.state, event.key)
-      : movingKey(this.lattice, this.focus, event.key);
-    if (!command && !change) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (command) command();
-    else this.update(change);
+    const changes = name === "draw" ? drawingKeys(lattice, state) : movingKeys(lattice, this.focus);
+    const action = (change) => () => {
+      this.update(change);
+      const node = name === "draw" ? lattice.tip(state.drawn) : this.focus;
+      if (node !== null) reveal(this.stage, this.layout.centre(node)[0]);
+    };
+    const moves = Object.entries(changes).map(([key, change]) => [key, action(change)]);
+    return { ...Object.fromEntries(moves), ...(VIEWS[name].steps ? this.steps : this.sequence).keys };
   }
 
   close() {
@@ -167,8 +174,5 @@ class Explorer {
 
 function render({ model, el }) {
   const explorer = new Explorer(model, el);
-  model.on("change:content", () => explorer.load());
-  model.on("change:index", () => explorer.select());
-  model.on("change:view", () => explorer.changeView());
   return () => explorer.close();
 }

@@ -22,13 +22,30 @@ function arcCurve(lattice, layout, arc) {
 function arcShape(lattice, layout, arc) {
   const curve = arcCurve(lattice, layout, arc);
   const upright = lattice.kind(arc).dt === 0;
-  const [x, y] = [curve.middle[0] + (upright ? 9 : 0), curve.middle[1] - (upright ? 0 : 13)];
+  // Below a curve that sags; and above the nodes' rims, where the gap between them is narrow.
+  const lift = lattice.kind(arc).bend > 0 ? -9 : layout.cramped ? 18 : 13;
+  const [x, y] = [curve.middle[0] + (upright ? 8 : 0), curve.middle[1] - (upright ? 0 : lift)];
   const colour = `rnnt-${lattice.token(arc).colour}`;
   const halo = svg("path", { class: "rnnt-halo", d: `M${curve.start}Q${curve.control} ${curve.tip}` });
   const [line, head] = ["rnnt-line", "rnnt-head"].map((name) => svg("path", { class: name }));
   const group = svg("g", { class: `rnnt-arc ${colour}`, "data-arc": arc }, halo, line, head);
   const text = svg("text", { x, y, class: `rnnt-arc-text ${colour} ${upright ? "rnnt-upright" : ""}` });
-  return { arc, curve, group, line, head, text };
+  return { arc, curve, group, line, head, text, x, y, upright };
+}
+
+/**
+ * Where long arcs cross, their labels would cover each other, or a node. Each moves to a free line,
+ * or is left to the panel.
+ */
+function separateLabels(shapes, centres) {
+  const taken = centres.flatMap(([x, y]) => [-6, 6].map((dy) => ({ x, y: y + dy, half: 14 })));
+  for (const { text, x, y, upright } of shapes.filter(({ text }) => text.textContent)) {
+    const half = textWidth(text.textContent, 10) / 2;
+    const places = [0, -1, 1, -2].map((lines) => ({ x: upright ? x + half : x, y: y + lines * (LINE - 2), half }));
+    const place = claim(places, taken);
+    if (place) text.setAttribute("y", place.y);
+    else text.textContent = "";
+  }
 }
 
 function paintArc({ curve, group, line, head, text }, { weight = 0.12, dim = false, label = "" }, lit, layout) {
@@ -60,7 +77,10 @@ function paintNode({ node, group, shade, text }, look, layout) {
   const waiting = look.waiting?.(node) ?? false;
   shade.setAttribute("fill-opacity", waiting ? 0 : 0.6 * (look.heat?.(node) || 0));
   text.textContent = layout.numbers && !waiting ? (look.text?.(node) ?? "") : "";
-  text.classList.toggle("rnnt-small", text.textContent.length * 3.3 > layout.radius);
+  const room = 2 * layout.radius - 4;
+  text.classList.toggle("rnnt-small", textWidth(text.textContent, 10.5) > room);
+  if (textWidth(text.textContent, 9) > room) fill(text, { textLength: room, lengthAdjust: "spacingAndGlyphs" }, []);
+  else text.removeAttribute("textLength");
   group.classList.toggle("rnnt-waiting", waiting);
   group.classList.toggle("rnnt-current", look.current?.(node) ?? false);
   group.classList.toggle("rnnt-focus", node === look.focus);
@@ -84,8 +104,10 @@ function graphPainter(lattice, layout) {
       const style = look.arc?.(shape.arc) ?? {};
       // With more than two arcs a node, labels on them all would overlap.
       const labelled = layout.numbers && (lit.has(shape.arc) || (lattice.K <= 2 && !style.dim));
-      paintArc(shape, { ...style, label: labelled ? style.label : "" }, lit.has(shape.arc), layout);
+      const label = layout.cramped ? style.label ?? style.token : [style.token, style.label].join(" ").trim();
+      paintArc(shape, { ...style, label: labelled ? label : "" }, lit.has(shape.arc), layout);
     }
+    if (layout.numbers) separateLabels(arcs, lattice.nodes.map(layout.centre));
     element.classList.toggle("rnnt-crowded", lattice.K > 3 && lit.size > 0);
     for (const shape of nodes) paintNode(shape, look, layout);
   }

@@ -23,7 +23,7 @@ function shadeCanvas(canvas, lattice, look) {
 function crosshair(node, layout) {
   const [x, y] = layout.centre(node);
   return [
-    svg("path", { class: "rnnt-guide", d: `M${x},0V${layout.floor}M${MARGIN.left},${y}H${layout.width}` }),
+    svg("path", { class: "rnnt-guide", d: `M${x},0V${layout.floor}M${layout.left},${y}H${layout.width}` }),
     svg("circle", { class: "rnnt-ring", cx: x, cy: y, r: 5 }),
   ];
 }
@@ -31,7 +31,7 @@ function crosshair(node, layout) {
 function heatmapPainter(lattice, layout) {
   const canvas = html("canvas", { class: "rnnt-map", width: lattice.frames + 1, height: lattice.rows });
   Object.assign(canvas.style, {
-    left: `${MARGIN.left}px`, width: `${layout.dx * canvas.width}px`,
+    left: `${layout.left}px`, width: `${layout.dx * canvas.width}px`,
     top: `${MARGIN.top}px`, height: `${layout.dy * canvas.height}px`,
   });
   const marks = svg("g");

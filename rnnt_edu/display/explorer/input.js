@@ -1,26 +1,21 @@
-// What keys and clicks mean. Each function returns a change of state, or null for none.
+// What keys and clicks mean, as changes of the explorer's state.
 
-const ARROWS = { ArrowRight: [1, 0], ArrowLeft: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-
-function drawingKey(lattice, { drawn }, key) {
-  if (["ArrowLeft", "ArrowDown", "Backspace"].includes(key)) return { drawn: drawn.slice(0, -1) };
-  if (key === "Escape") return { drawn: [] };
+function drawingKeys(lattice, { drawn }) {
   const options = lattice.outgoing(lattice.tip(drawn));
-  const wanted = {
-    ArrowRight: (arc) => lattice.kind(arc).du === 0,
-    ArrowUp: (arc) => lattice.kind(arc).du > 0,
-  }[key] ?? (/^[1-9]$/.test(key) && ((_, i) => i === key - 1));
-  if (!wanted) return null;
-  const arc = options.find(wanted);
-  return { drawn: arc === undefined ? drawn : [...drawn, arc] };
+  const take = (arc) => ({ drawn: arc === undefined ? drawn : [...drawn, arc] });
+  const undo = { drawn: drawn.slice(0, -1) };
+  return {
+    ...Object.fromEntries(range(9).map((i) => [i + 1, take(options[i])])),
+    ArrowRight: take(options.find((arc) => lattice.kind(arc).du === 0)),
+    ArrowUp: take(options.find((arc) => lattice.kind(arc).du > 0)),
+    ArrowLeft: undo, ArrowDown: undo, Backspace: undo, Escape: { drawn: [] },
+  };
 }
 
-function movingKey(lattice, focus, key) {
-  if (key === "Escape") return { node: null };
-  if (!ARROWS[key]) return null;
-  if (focus === null) return { node: 0 };
-  const [dt, du] = ARROWS[key];
-  return { node: lattice.at(lattice.t(focus) + dt, lattice.u(focus) + du) ?? focus };
+function movingKeys(lattice, focus) {
+  const beside = ([dt, du]) => (focus === null ? 0 : lattice.at(lattice.t(focus) + dt, lattice.u(focus) + du) ?? focus);
+  const moves = Object.entries(ARROWS).map(([key, by]) => [key, { node: beside(by) }]);
+  return { ...Object.fromEntries(moves), Escape: { node: null } };
 }
 
 /** A click on the drawn path goes back to that node; one arc beyond its tip extends it. */

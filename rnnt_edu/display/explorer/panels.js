@@ -79,7 +79,7 @@ function pathPanel(lattice, state, arcs, logP) {
     i > 0 && (state.space === "log" ? " + " : " × "),
     tinted(lattice, arc, inSpace(state, lattice.weights[arc])),
   ]);
-  const rows = [["writes", `“${text}”`], [logOf(state, "probability"), total(inSpace(state, logP))]];
+  const rows = [["writes", html("span", { class: "rnnt-written" }, `“${text}”`)], [logOf(state, "probability"), total(inSpace(state, logP))]];
   if (lattice.isEnd(lattice.tip(arcs))) {
     rows.push(["share of the total", formatShare(Math.exp(logP - lattice.logLikelihood))]);
   }

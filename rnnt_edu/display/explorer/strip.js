@@ -1,37 +1,43 @@
 // The spectrogram above the lattice, and the best path's tokens at their frames.
 
-const STRIP = { image: 72, tokens: 22 };
+const STRIP = { image: 72, tick: 5, line: 15, lines: 6, letter: 7.3 };
 
-/** Tokens that share a frame are nudged apart. Too many to fit are left out. */
+/** Each word starts at its own frame, on the first line with room for it, or else is left out. */
 function placeTokens(lattice, layout) {
   const written = (lattice.paths[0]?.arcs ?? []).filter((arc) => lattice.token(arc).writes);
   const tokens = written.map((arc) => {
-    const [t, { text }] = [lattice.t(lattice.source(arc)), lattice.token(arc)];
-    return { t, text, x: layout.x(t), half: 3.7 * text.length + 0.5 };
+    const [t, text] = [lattice.t(lattice.source(arc)), shorten(lattice.token(arc).text)];
+    const half = (STRIP.letter * [...text].length) / 2;
+    return { t, text, half, at: layout.x(t) + half - STRIP.letter / 2 };
   });
-  let edge = MARGIN.left;
-  for (const token of tokens) edge = (token.x = Math.max(token.x, edge + token.half)) + token.half;
-  edge = layout.width;
-  for (const token of [...tokens].reverse()) edge = (token.x = Math.min(token.x, edge - token.half)) - token.half;
-  return edge < 0 ? [] : tokens;
+  const ends = range(STRIP.lines).map(() => 0);
+  return words(tokens).flatMap((word) => {
+    const placed = spread(word, 0, layout.width);
+    const gap = WORD_START.test(word[0].text) ? 0 : STRIP.letter;
+    const line = ends.findIndex((end) => end + gap <= placed[0].at - placed[0].half + 0.1);
+    if (line < 0) return [];
+    ends[line] = placed.at(-1).at + placed.at(-1).half;
+    return placed.map((token) => ({ ...token, line }));
+  });
 }
 
-function stripCanvas(strip, width) {
+function stripCanvas(strip, left, width) {
   const [rows, columns] = strip.shape;
   const canvas = html("canvas", { class: "rnnt-spectrogram", width: columns, height: rows });
   const pixels = new Uint8ClampedArray(unpack(strip).buffer);
   canvas.getContext("2d").putImageData(new ImageData(pixels, columns, rows), 0, 0);
-  Object.assign(canvas.style, { left: `${MARGIN.left}px`, width: `${width}px`, height: `${STRIP.image}px` });
+  Object.assign(canvas.style, { left: `${left}px`, width: `${width}px`, height: `${STRIP.image}px` });
   return canvas;
 }
 
 function stripPainter(strip, lattice, layout) {
   const tokens = placeTokens(lattice, layout);
-  const texts = tokens.map(({ x, text }) => svg("text", { x, y: STRIP.image + 13, class: "rnnt-label" }, text));
-  const stems = tokens.map(({ t, x }) => `M${layout.x(t)},${STRIP.image}L${x},${STRIP.image + 6}`).join("");
+  const y = (line) => STRIP.image + STRIP.tick + (line + 0.5) * STRIP.line;
+  const texts = tokens.map(({ at, line, text }) => svg("text", { x: at, y: y(line), class: "rnnt-label" }, text));
+  const stems = tokens.map(({ t }) => `M${layout.x(t)},${STRIP.image}v${STRIP.tick}`).join("");
   const cursor = svg("rect", { class: "rnnt-cursor", width: Math.max(layout.dx, 2), height: STRIP.image });
   const overlay = svg(
-    "svg", { width: layout.width, height: STRIP.image + STRIP.tokens },
+    "svg", { width: layout.width, height: y(Math.max(0, ...tokens.map(({ line }) => line)) + 0.5) },
     cursor, svg("path", { class: "rnnt-stems", d: stems }), texts,
   );
   function paint(frame) {
@@ -39,6 +45,6 @@ function stripPainter(strip, lattice, layout) {
     cursor.setAttribute("x", layout.x((frame ?? 0) - 0.5));
     texts.forEach((text, i) => text.classList.toggle("rnnt-now", tokens[i].t === frame));
   }
-  const canvas = stripCanvas(strip, layout.dx * lattice.frames);
+  const canvas = stripCanvas(strip, layout.left, layout.dx * lattice.frames);
   return { element: html("div", { class: "rnnt-layers rnnt-strip" }, canvas, overlay), paint };
 }

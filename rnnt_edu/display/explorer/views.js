@@ -1,6 +1,6 @@
 // A view turns (lattice, state) into a "look": what either painter should show, and the panel.
 //   heat(node), text(node), waiting(node), current(node)   how to draw each node
-//   arc(arc) -> { weight, dim, label }, lit                 how to draw each arc
+//   arc(arc) -> { weight, dim, token, label }, lit          how to draw each arc
 //   mapHeat(node), trail, faint                             their stand-ins on a heat map
 
 const briefly = (state, logP) => (state.space === "log" ? formatLog(logP, 2) : formatExp(logP, 3, -3));
@@ -10,6 +10,14 @@ function weightLabel(lattice, state, arc) {
   return state.space === "log" ? formatLog(weight, 2) : Math.exp(weight).toFixed(2);
 }
 
+/** Only a short token fits on an arc. A longer one is read from its row. */
+function arcToken(lattice, arc) {
+  const { text } = lattice.token(arc);
+  return [...text].length <= 2 ? text : "";
+}
+
+const noPath = () => [heading("No path"), note("No path reaches the end of this lattice, so nothing flows and the loss is ∞.")];
+
 function arcsLook(lattice, state) {
   const node = state.node ?? 0;
   const labels = (from) => lattice.outgoing(from).filter((arc) => lattice.token(arc).writes);
@@ -17,7 +25,8 @@ function arcsLook(lattice, state) {
     mapHeat: (n) => Math.max(0, ...labels(n).map((arc) => Math.exp(lattice.weights[arc]))),
     arc: (arc) => ({
       weight: 0.6 * Math.exp(lattice.weights[arc]),
-      label: `${lattice.token(arc).text} ${weightLabel(lattice, state, arc)}`,
+      token: arcToken(lattice, arc),
+      label: weightLabel(lattice, state, arc),
     }),
     focus: node,
     lit: lattice.outgoing(node),
@@ -60,6 +69,7 @@ function passLook(lattice, state, pass) {
 function occupancyLook(lattice, state) {
   const node = state.node;
   const flow = lattice.arcOccupancy;
+  if (lattice.logLikelihood === -Infinity) return { focus: node, panel: noPath() };
   return {
     heat: (n) => lattice.nodeOccupancy[n],
     mapHeat: (n) => Math.sqrt(lattice.nodeOccupancy[n]),
@@ -80,7 +90,7 @@ function trailLook(lattice, arcs, others) {
   return {
     heat: (node) => (visited.has(node) ? 0.35 : 0),
     mapHeat: () => 0,
-    arc: (arc) => ({ weight: on.has(arc) ? 0.5 : 0.12, dim: !near.has(arc), label: lattice.token(arc).text }),
+    arc: (arc) => ({ weight: on.has(arc) ? 0.5 : 0.12, dim: !near.has(arc), token: arcToken(lattice, arc) }),
     lit: arcs,
     trail: arcs,
   };
@@ -88,7 +98,7 @@ function trailLook(lattice, arcs, others) {
 
 function pathsLook(lattice, state) {
   const path = lattice.paths[state.step];
-  if (!path) return { focus: null, panel: [heading("No path"), note("No path reaches the end of this lattice.")] };
+  if (!path) return { focus: null, panel: noPath() };
   return {
     ...trailLook(lattice, path.arcs, lattice.paths.flatMap((other) => other.arcs)),
     faint: lattice.paths.map((other) => other.arcs),
@@ -134,7 +144,7 @@ function throughLook(lattice, state) {
     mapHeat: (node) => Math.max(0, ...lattice.outgoing(node).map((arc) => flow[arc] ?? 0)),
     text: (node) => (node === from ? "α" : node === to ? "β" : ""),
     arc: (arc) => ({
-      weight: flow[arc] ?? 0, dim: !flow[arc], label: arc === chosen ? weightLabel(lattice, state, arc) : "",
+      weight: flow[arc] ?? 0, dim: !flow[arc], label: arc === chosen ? weightLabel(lattice, state, arc) : flow[arc]?.toFixed(2),
     }),
     focus: null,
     lit: [chosen],
@@ -188,7 +198,7 @@ const VIEWS = {
     steps: passSteps, hint: `Point at a node to see its sum. ${STEP_KEYS}`,
   },
   through: {
-    title: "Through an arc", look: throughLook, spaces: true, hint: "Point at an arc, or step with N and P.",
+    title: "Through an arc", look: throughLook, spaces: true, hint: "Point at an arc, or step with N and P. It shows its probability, and the others their shares of its paths.",
     steps: {
       last: (lattice) => lattice.arcs.length - 1,
       caption: (step, last) => `arc ${step + 1} of ${last + 1}`,
@@ -216,3 +226,5 @@ const VIEWS = {
     },
   },
 };
+
+const viewTitles = (names) => Object.fromEntries(names.map((name) => [name, VIEWS[name].title]));

@@ -75,14 +75,15 @@ class Fan(Widget):
             highlight_nodes=[(t, u)], highlight_arcs=arcs,
         )  # fmt: skip
         for i, head in enumerate(fan["heads"]):
-            right.text(i + 1, 2, head, color=HEAT, ha="center", weight="bold")
+            right.text(i + 1, 2, head.replace(" ", "\n"), color=HEAT, ha="center", weight="bold")
         for du, (row, colour) in enumerate(zip(fan["rows"], (BLANK, LABEL))):
-            right.text(0, du, row["name"], color=colour, ha="center", weight="bold")
+            right.text(0.3, du, row["name"], color=colour, ha="right", weight="bold")
             for i, cell in enumerate(row["cells"]):
                 ink = MUTED if cell["weight"] is None else colour
-                right.text(i + 1, du, cell["text"], color=ink, ha="center", size=9)
+                text = cell["text"].replace(" ", "\n", 1)
+                right.text(i + 1, du, text, color=ink, ha="center", size=9)
         right.axhline(1.7, color=RULE)
-        right.set(xlim=(-0.5, len(fan["heads"]) + 0.5), ylim=(-1.5, 3.5))
+        right.set(xlim=(-0.7, len(fan["heads"]) + 0.5), ylim=(-1.5, 3.5))
         right.set_axis_off()
         figure.suptitle("Run this cell to explore.", color=MUTED, fontsize=9, x=0.99, ha="right")
         return figure

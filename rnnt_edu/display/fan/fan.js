@@ -1,11 +1,12 @@
 // The arcs out of one node of a TDT lattice, and the table of products that weighs them.
 
-const FAN = { dx: 74, dy: 58, margin: 30 };
+const FAN = { dx: 74, leastDx: 44, dy: 58, margin: 30 };
 const FAN_KINDS = ["rnnt-blank", "rnnt-label"];
 
-function drawFan({ fans, durations }, [t, u], choose) {
+function drawFan({ fans, durations }, [t, u], width, choose) {
   const [T, U] = [fans.length, fans[0].length - 1];
-  const x = (t) => FAN.margin + 14 + t * FAN.dx;
+  const dx = clamp((width - 2 * FAN.margin - 14) / T, FAN.leastDx, FAN.dx);
+  const x = (t) => FAN.margin + 14 + t * dx;
   const y = (u) => FAN.margin + (U - u) * FAN.dy;
   const arcs = fans[t][u].rows.map(({ cells }, du) =>
     cells.map(({ weight }, i) => {
@@ -18,16 +19,17 @@ function drawFan({ fans, durations }, [t, u], choose) {
   );
   const node = (s, v) => {
     const kind = s === t && v === u ? "rnnt-dot rnnt-here" : "rnnt-dot";
-    return svg("circle", { class: kind, cx: x(s), cy: y(v), r: 10, "data-node": [s, v], onclick: () => choose(s, v) });
+    return svg("circle", { class: kind, cx: x(s), cy: y(v), r: 13, "data-node": [s, v], onclick: () => choose(s, v) });
   };
+  const axis = y(0) + Math.max(32, 13 * Math.max(...durations)); // below the longest blank
   const note = (x, y, text) => svg("text", { x, y, class: "rnnt-caption" }, text);
   return svg(
-    "svg", { width: x(T) + FAN.margin, height: y(0) + 44 },
+    "svg", { width: x(T) + FAN.margin, height: axis + 12 },
     arcs,
     range(T).map((s) => range(U + 1).map((v) => node(s, v))),
-    svg("circle", { class: "rnnt-end", cx: x(T), cy: y(U), r: 10 }),
-    note(x(T), y(U) - 20, "end"),
-    range(T + 1).map((s) => note(x(s), y(0) + 32, `t=${s}`)),
+    svg("circle", { class: "rnnt-end", cx: x(T), cy: y(U), r: 13 }),
+    note(x(T), y(U) - 22, "end"),
+    range(T + 1).map((s) => note(x(s), axis, `t=${s}`)),
     range(U + 1).map((v) => note(14, y(v), `u=${v}`)),
   );
 }
@@ -45,20 +47,18 @@ function tabulateFan({ heads, rows }, [t, u]) {
 
 function render({ model, el }) {
   const content = model.get("content");
-  let node = content.node;
-  const stage = html("div", { class: "rnnt-spread", tabindex: 0, "aria-label": "The arcs out of a node", onkeydown });
+  let [node, width] = [content.node, 0];
+  const stage = html("div", { class: "rnnt-stage", tabindex: 0, role: "group", "aria-label": "The arcs out of a node" });
+  const products = html("div", { class: "rnnt-stage", "aria-live": "polite" });
 
   function choose(t, u) {
     node = [clamp(t, 0, content.fans.length - 1), clamp(u, 0, content.fans[0].length - 1)];
-    setChildren(stage, drawFan(content, node, choose), tabulateFan(content.fans[node[0]][node[1]], node));
-  }
-  function onkeydown(event) {
-    const move = { ArrowRight: [1, 0], ArrowLeft: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
-    if (!move || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    choose(node[0] + move[0], node[1] + move[1]);
+    setChildren(stage, drawFan(content, node, width, choose));
+    setChildren(products, tabulateFan(content.fans[node[0]][node[1]], node));
   }
 
-  mount(el, "rnnt-fan").append(stage, html("div", { class: "rnnt-hint" }, "Click a node, or move with the arrow keys."));
-  choose(...node);
+  const both = html("div", { class: "rnnt-spread" }, stage, products);
+  mount(el, "rnnt-fan", () => arrowKeys((right, up) => choose(node[0] + right, node[1] + up)))
+    .append(both, html("div", { class: "rnnt-hint" }, "Click a node, or move with the arrow keys."));
+  return watchWidth(both, (available) => ((width = available), choose(...node)));
 }

@@ -90,6 +90,7 @@ def _mode(
     return {
         "name": name,
         "threshold": threshold,
+        "scaled": labels is not None,
         "position": pack(fired.position),
         "overlaps": pack(_overlaps(fired.position)),
         "values": pack(fired.embeddings[..., 0]),

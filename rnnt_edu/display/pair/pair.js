@@ -7,8 +7,8 @@ function render({ model, el }) {
   const tables = () => [others.subarray(index * fixed.length, (index + 1) * fixed.length), fixed];
 
   const panels = range(2).map(() => {
-    const grid = cellGrid(T, rows, 420, clamp(32 + 16 * rows.length, 200, 420));
-    grid.element.addEventListener("pointermove", (event) => point(...grid.nodeAt(event)));
+    const grid = cellGrid(T, rows, clamp(32 + 16 * rows.length, 200, 420));
+    for (const name of ["pointerdown", "pointermove"]) grid.element.addEventListener(name, (event) => point(...grid.nodeAt(event)));
     return { grid, heading: html("div", { class: "rnnt-heading" }), value: html("div", { "data-value": "occupancy" }) };
   });
   const slider = stepper("setting", choose, 1200);
@@ -28,15 +28,10 @@ function render({ model, el }) {
       value.textContent = `γ(${t}, ${u}) = ${tables()[i][t * rows.length + u].toFixed(3)}`;
     });
   }
-  function onkeydown(event) {
-    const move = ARROWS[event.key];
-    if (!move) return;
-    event.preventDefault();
-    point(t + move[0], u + move[1]);
-  }
-  mount(el, "rnnt-pair").append(
+  const keys = { ...slider.keys, ...arrowKeys((right, up) => point(t + right, u + up)) };
+  mount(el, "rnnt-pair", () => keys).append(
     slider.element,
-    html("div", { class: "rnnt-pair-panels", tabindex: 0, role: "group", "aria-label": "Choose a node", onkeydown },
+    html("div", { class: "rnnt-pair-panels", tabindex: 0, role: "group", "aria-label": "Choose a node" },
       panels.map(({ grid, heading, value }) => html("div", {}, heading, grid.element, value))),
     html("div", { class: "rnnt-hint" }, "Point at a node, or click and use the arrow keys, to read it in both lattices."),
   );

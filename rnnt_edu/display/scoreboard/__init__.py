@@ -18,6 +18,7 @@ class Scoreboard(Widget):
 
     scripts = ("scoreboard.js",)
     styles = ("scoreboard.css",)
+    measured = True
 
     names = traitlets.List[str]().tag(sync=True)
     columns = traitlets.List[dict[str, Any]]().tag(sync=True)

@@ -1,7 +1,6 @@
 """Several lattice explorers in a row, all in the same view."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import traitlets
 from matplotlib.figure import Figure
@@ -18,13 +17,13 @@ VIEWS = ("draw", "alpha", "beta", "occupancy", "sweep")
 
 
 class SideBySide(Widget):
-    """Small lattices, each under its caption. Choosing a view in one chooses it in all."""
+    """Small lattices, each under its caption. One row of tabs chooses the view of them all."""
 
     scripts = (*Explorer.scripts, "side_by_side.js")
     styles = (*Explorer.styles, "side_by_side.css")
 
     view = traitlets.Enum(VIEWS, VIEWS[0]).tag(sync=True)
-    contents: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
+    content = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self, inspections: Mapping[str, Inspection], *, vocabulary: Sequence[str] | None = None
@@ -32,16 +31,8 @@ class SideBySide(Widget):
         if not inspections:
             raise ValueError("inspections is empty; expected {caption: inspection}")
         self._inspections, self._vocabulary = dict(inspections), vocabulary
-        contents = [
-            {
-                "scenes": [scene(Diagram(inspection, vocabulary), VIEWS, samples=0)],
-                "labels": [caption],
-                "views": list(VIEWS),
-                "strip": None,
-            }
-            for caption, inspection in inspections.items()
-        ]
-        super().__init__(contents=contents)
+        scenes = [scene(Diagram(one, vocabulary), VIEWS, samples=0) for one in inspections.values()]
+        super().__init__(content={"captions": list(inspections), "scenes": scenes, "views": VIEWS})
 
     def picture(self) -> Figure:
         figure = Figure((WIDEST, 4.2), layout="constrained")

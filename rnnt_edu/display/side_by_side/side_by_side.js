@@ -1,21 +1,30 @@
-// One explorer for each lattice. Each sees its own content, and they share the model's view.
+// One explorer for each lattice, under one row of tabs. This render() replaces explorer.js's.
 
-const renderExplorer = render;
-
-// explorer.js has declared render already, and a module may not declare a name twice.
-render = ({ model, el }) => {
-  const row = mount(el, "rnnt-side-by-side");
-  const closers = model.get("contents").map((content) => {
-    const own = { content, index: 0, start: { space: "probability", by: "node", step: null } };
-    const side = html("div", {}, html("div", { class: "rnnt-heading" }, content.labels[0]));
-    row.append(side);
+function render({ model, el }) {
+  const { captions, scenes, views } = model.get("content");
+  const choose = (view) => (model.set("view", view), model.save_changes());
+  const tabs = choice("View", viewTitles(views), choose, "rnnt-tabs");
+  const row = html("div", { class: "rnnt-sides" });
+  // A key that is pressed in neither explorer goes to both.
+  const inAll = (key) => [key, () => explorers.forEach((explorer) => explorer.keys()[key]())];
+  mount(el, "rnnt-side-by-side", () => Object.fromEntries(Object.keys(explorers[0].keys()).map(inAll))).append(tabs.element, row);
+  const sides = captions.map((caption) => html("div", {}, html("div", { class: "rnnt-heading" }, caption)));
+  row.append(...sides);
+  const explorers = scenes.map((scene, i) => {
+    const own = {
+      content: { groups: [{ caption: "", labels: [""], scenes: [scene] }], views: [], strip: null },
+      group: "", index: 0, start: { space: "probability", by: "node", step: null },
+    };
     const part = {
       get: (name) => own[name] ?? model.get(name),
-      set: (name, value) => name in own || model.set(name, value),
+      set() {}, // With no tabs, groups or slider, an explorer has nothing to share.
       on: (event, callback) => model.on(event, callback),
-      save_changes: () => model.save_changes(),
+      save_changes() {},
     };
-    return renderExplorer({ model: part, el: side });
+    return new Explorer(part, sides[i]);
   });
-  return () => closers.forEach((close) => close());
-};
+  const showView = () => tabs.show(model.get("view"));
+  model.on("change:view", showView);
+  showView();
+  return () => explorers.forEach((explorer) => explorer.close());
+}

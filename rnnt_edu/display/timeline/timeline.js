@@ -1,6 +1,6 @@
 // Threads against time. Python has replayed every schedule; this only draws the runs.
 
-const LANE = 40, BOX = 22, MARGIN = 66;
+const LANE = 40, BOX = 22, MARGIN = 66, LEAST_TICK = 28;
 const nodeName = (t, u) => `(${t}, ${u})`;
 
 function explain({ t, u, start, stop, needs, early, wrong, alpha, expected }) {
@@ -11,19 +11,18 @@ function explain({ t, u, start, stop, needs, early, wrong, alpha, expected }) {
   return needs === null ? `${own} It waits for no other thread.` : `${own} It needs ${below}, written in time, at tick ${needs}.`;
 }
 
-function drawRun(run, { width, last, now, tell }) {
+function drawRun(run, { available, last, now, tell }) {
+  const width = Math.max(available, MARGIN + 10 + last * LEAST_TICK);
   const x = (tick) => MARGIN + (tick * (width - MARGIN - 10)) / last;
   const y = (u) => (run.threads - u - 0.5) * LANE;
   const bottom = run.threads * LANE;
-  const roomy = x(2) - x(0) > 54;
   const box = (node) => {
     const done = node.stop <= now;
     const state = !done ? "rnnt-pending" : node.wrong ? "rnnt-wrong" : "rnnt-right";
-    const text = roomy ? nodeName(node.t, node.u) : `${node.t},${node.u}`;
     const say = () => tell(explain(node));
     return svg("g", { class: `rnnt-visit ${state}`, "data-node": `${node.t},${node.u}`, tabindex: 0, onpointerenter: say, onfocus: say },
       svg("rect", { x: x(node.start) + 3, y: y(node.u) - BOX / 2, width: x(node.stop) - x(node.start) - 6, height: BOX, rx: 4 }),
-      svg("text", { x: x((node.start + node.stop) / 2), y: y(node.u) }, text, done && node.wrong && roomy && " ✗"));
+      svg("text", { x: x((node.start + node.stop) / 2), y: y(node.u) }, nodeName(node.t, node.u), done && node.wrong && " ✗"));
   };
   const read = (node) => {
     const [x0, y0] = [x(node.needs - 0.3), y(node.u - 1) - BOX / 2];
@@ -34,10 +33,10 @@ function drawRun(run, { width, last, now, tell }) {
       svg("path", { d: "M0 0L-7 -3V3Z", transform: `translate(${x1} ${y1}) rotate(${turn})` }));
   };
   const upright = (tick, name) => svg("line", { class: name, x1: x(tick), x2: x(tick), y1: 0, y2: bottom });
-  return html("div", { class: "rnnt-run" },
-    html("div", { class: "rnnt-heading" }, run.title),
+  return html("div", { class: "rnnt-run", style: `width: ${width}px` },
+    html("div", { class: "rnnt-heading", style: `max-width: ${available}px` }, run.title),
     svg("svg", { width, height: bottom + 20, role: "group", "aria-label": run.title },
-      range(run.threads).map((u) => svg("text", { class: "rnnt-caption", x: 28, y: y(u) }, `thread ${u}`)),
+      range(run.threads).map((u) => svg("text", { class: "rnnt-caption", x: 30, y: y(u) }, `thread ${u}`)),
       range(last + 1).filter((tick) => tick % 2 === 0).map((tick) =>
         svg("text", { class: "rnnt-caption", x: x(tick), y: bottom + 10 }, String(tick))),
       run.barriers.map((tick) => upright(tick, "rnnt-barrier")),
@@ -48,13 +47,17 @@ function drawRun(run, { width, last, now, tell }) {
 
 function render({ model, el }) {
   const cases = model.get("cases");
-  const root = mount(el, "rnnt-timeline");
+  const root = mount(el, "rnnt-timeline", () => clock.keys);
   const stage = html("div", { class: "rnnt-stage" });
   const story = html("div", { class: "rnnt-story", "aria-live": "polite" });
   const tell = (text) => (story.textContent = text);
   let index = 0, now = Infinity;
   const tabs = choice("schedule", { ...cases.map((c) => c.caption) }, choose, "rnnt-tabs");
-  const clock = stepper("tick", (tick) => ((now = tick), draw()), 450);
+  const clock = stepper("tick", (tick) => {
+    now = tick;
+    draw();
+    reveal(stage, MARGIN + tick * LEAST_TICK);
+  }, 450);
 
   function draw() {
     const { runs } = cases[index];
@@ -62,7 +65,7 @@ function render({ model, el }) {
     now = Math.min(now, last);
     tabs.show(String(index));
     clock.show(now, last, `tick ${now} of ${last}`);
-    setChildren(stage, runs.map((run) => drawRun(run, { width: stage.clientWidth || 700, last, now, tell })));
+    setChildren(stage, runs.map((run) => drawRun(run, { available: stage.clientWidth, last, now, tell })));
   }
   function choose(value) {
     [index, now] = [Number(value), Infinity];

@@ -13,7 +13,7 @@ from ..drawing.figures import WIDEST
 from ..style import MUTED
 from ..widget import Widget
 
-_SHOWN = ("first", "last", "wer", "missed", "seed", "examples")
+_SHOWN = ("first", "last", "wer", "missed", "examples")
 
 
 class DelayAndError(Widget):

@@ -12,7 +12,9 @@ function fill(node, attributes, children) {
 
 /** An HTML element: html("button", { class: "x", onclick }, "text", child). */
 function html(tag, attributes = {}, ...children) {
-  return fill(document.createElement(tag), attributes, children);
+  // On Back, a browser would put a slider where it was, and not tell the widget.
+  const defaults = tag === "input" ? { autocomplete: "off" } : {};
+  return fill(document.createElement(tag), { ...defaults, ...attributes }, children);
 }
 
 /** An SVG element, built in the same way. */
@@ -21,6 +23,8 @@ function svg(tag, attributes = {}, ...children) {
 }
 
 function setChildren(node, ...children) {
+  // If the focus went with the old children, the next key would go to the notebook.
+  if (node.contains(document.activeElement)) node.closest("[tabindex]").focus({ preventScroll: true });
   node.replaceChildren();
   fill(node, {}, children);
 }
@@ -57,9 +61,10 @@ function formatShare(share) {
   return `${Number((100 * share).toFixed(1))}%`;
 }
 
-/** Calls back when the element's width changes. Returns a function that stops watching. */
+/** Calls back now, and when the element's width changes. Returns a function that stops watching. */
 function watchWidth(element, callback) {
-  let width = 0;
+  let width = element.clientWidth;
+  callback(width || 640);
   const observer = new ResizeObserver(() => {
     if (element.clientWidth === width || element.clientWidth === 0) return;
     width = element.clientWidth;
@@ -70,10 +75,48 @@ function watchWidth(element, callback) {
   return () => observer.disconnect();
 }
 
-/** Adds the frame that carries the theme's colours, and returns it. */
-function mount(el, className) {
-  // Without this attribute JupyterLab takes arrow keys and letters as notebook commands.
-  const root = html("div", { class: `rnnt ${className}`, "data-lm-suppress-shortcuts": "true" });
+/** Scrolls a drawing that is wider than its stage, so that `x` is in sight. */
+function reveal(stage, x) {
+  stage.scrollLeft = clamp(stage.scrollLeft, x + 40 - stage.clientWidth, x - 80);
+}
+
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+
+/** For mount(): each arrow key, as a call of `move(right, up)`. */
+const arrowKeys = (move) => Object.fromEntries(Object.entries(ARROWS).map(([key, by]) => [key, () => move(...by)]));
+
+/** Saving and running are the only commands that a notebook takes from inside a widget. */
+function isForNotebook({ key, ctrlKey, metaKey, shiftKey, altKey }) {
+  const command = ctrlKey || metaKey;
+  return key === "Enter" ? command || shiftKey || altKey : command && key.toLowerCase() === "s";
+}
+
+/** Whether the focused control has a use of its own for the key. */
+function isForControl({ key, target }) {
+  return target.matches("input") ? key in ARROWS : target.matches("button") && key === " ";
+}
+
+/**
+ * Adds the frame that carries the theme's colours and takes the keys, and returns it.
+ * `keys()` gives { key: action }, with letters in lower case. They work wherever the focus is.
+ */
+function mount(el, className, keys = () => ({})) {
+  function onkeydown(event) {
+    if (isForNotebook(event)) return;
+    event.stopPropagation(); // JupyterLab would take X as "cut this cell"
+    if (event.ctrlKey || event.metaKey || event.altKey || isForControl(event)) return;
+    const action = keys()[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+  // With a tabindex, a click anywhere in the frame keeps the focus from the cell.
+  const root = html("div", { class: `rnnt ${className}`, tabindex: -1, onkeydown });
+  // A clicked slider takes the focus, which browsers do not promise. A clicked button gives it
+  // up, or space would press it again.
+  const focusable = "input, select, textarea, [tabindex]";
+  const onclick = ({ detail, target }) => detail > 0 && target.closest(focusable).focus({ preventScroll: true });
+  root.addEventListener("click", onclick, { capture: true });
   el.append(root);
   return root;
 }

@@ -17,7 +17,7 @@ function choice(label, options, onChoose, className = "rnnt-choice") {
   };
 }
 
-/** A slider over 0..last with buttons for back, play and next, and a caption. */
+/** A slider over 0..last with buttons for back, play and next, and a caption. Its `keys` are for mount(). */
 function stepper(label, onStep, interval = 650) {
   let timer = null;
   const slider = html("input", { type: "range", min: 0, "aria-label": label });
@@ -52,5 +52,6 @@ function stepper(label, onStep, interval = 650) {
   const back = button("‹", `Previous ${label}`, () => move(-1));
   const next = button("›", `Next ${label}`, () => move(1));
   const element = html("div", { class: "rnnt-stepper" }, back, play, next, slider, caption);
-  return { element, show, move, toggle, stop };
+  const keys = { n: () => move(1), p: () => move(-1), " ": toggle };
+  return { element, show, move, toggle, stop, keys };
 }
