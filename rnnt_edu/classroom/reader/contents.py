@@ -5,7 +5,7 @@ import posixpath
 import re
 from functools import cache
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from ..copying import BOOK, CHAPTERS, notebooks
 from .cells import serialised, text_of
@@ -67,9 +67,9 @@ def _relinked(text: str, source: Path, names: dict[Path, str]) -> str:
 
 
 def _anchor(path: Path, part: str) -> str:
-    """JupyterLab's anchor keeps the heading's capitals and punctuation."""
+    """JupyterLab's anchor keeps the heading's capitals and punctuation, and is never decoded."""
     heading = next((text for text in _headings(path) if slug(text) == slug(part)), part)
-    return quote(heading.replace("`", "").replace(" ", "-"))
+    return heading.replace("`", "").replace(" ", "-")
 
 
 @cache
