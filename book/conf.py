@@ -1,9 +1,10 @@
 """Sphinx's settings. `python -m book.builder` prepares the sources and runs Sphinx on them."""
 
-import importlib.metadata
+import tomllib
+from pathlib import Path
 
 project = "rnnt_edu"
-release = importlib.metadata.version("rnnt_edu")
+release = tomllib.loads(Path("../pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
 author = ""
 language = "en"
 
@@ -14,6 +15,7 @@ extensions = [
     "sphinxcontrib.katex",
     "book.builder.docstrings",
     "book.builder.maths",
+    "book.builder.search",
 ]
 exclude_patterns = ["files"]  # linked files that are not pages
 
@@ -41,6 +43,9 @@ html_title = "The losses that train speech recognisers"
 html_favicon = "static/favicon.svg"
 html_static_path = ["static"]
 html_css_files = ["book.css"]
+html_js_files = ["book.js"]
+html_scaled_image_link = False  # book.js enlarges figures
+templates_path = ["templates"]
 html_copy_source = False
 html_context = {"default_mode": "auto"}
 html_theme_options = {

@@ -24,6 +24,8 @@ def api_pages() -> dict[str, str]:
     for package, title in PACKAGES.items():
         # Inspection has its entry under the engine, and the examples have a page.
         left_out = "Inspection, examples, function" if package == "rnnt_edu" else "function"
+        if package == "rnnt_edu.display":
+            left_out += ", scripts, styles"  # their values are paths on the machine that builds
         pages[f"api/{package}.rst"] = _PAGE.format(
             title=title, rule="=" * len(title), package=package, left_out=left_out
         )

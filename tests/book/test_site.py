@@ -5,8 +5,10 @@ import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
 
 import pytest
+from playwright.sync_api import expect
 
 import rnnt_edu
 from book.builder.chapters import ROOT, read_chapters
@@ -15,6 +17,7 @@ from tests.display.reading import heading, node
 pytestmark = pytest.mark.slow
 
 FORWARD = "chapters/02_forward.html"
+PHONE = {"width": 390, "height": 800}
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +45,7 @@ def origin(site):
 @pytest.fixture
 def page(browser, origin):
     """Fails the test if a script throws, a file is missing, or a request is for another origin."""
-    page, trouble = browser.new_page(base_url=origin), []
+    page, trouble = browser.new_page(base_url=origin, has_touch=True), []
     page.set_default_timeout(120_000)
 
     def refuse(route):
@@ -64,7 +67,7 @@ def test_the_contents_list_every_chapter(site):
 
 
 def test_every_page_renders_its_maths_and_fits_a_phone(site, page):
-    page.set_viewport_size({"width": 390, "height": 800})
+    page.set_viewport_size(PHONE)
     # This script only redraws the theme's icons, and is slow to load. The other tests run it.
     page.route("**/fontawesome.js*", lambda route: route.fulfill(body=""))
     problems = """async () => {
@@ -108,13 +111,81 @@ def test_a_solution_is_folded_until_it_is_clicked(page):
     assert fold.locator("p .katex").first.is_visible()
 
 
-def test_search_finds_a_term_and_leads_to_its_chapter(page):
-    page.goto("search.html?q=underflow")
-    page.locator("#search-results a", has_text="2. The forward algorithm").first.click()
-    page.wait_for_url(f"**/{FORWARD}*")
+SEARCHES = {
+    1: ["RNN-T", "transducer loss"],
+    2: ["forward algorithm", "underflow"],
+    3: ["Viterbi", "occupancy"],
+    4: ["gradient"],
+    5: ["wavefronts"],
+    6: ["CUDA", "syncthreads"],
+    7: ["beam search", "WER"],
+    8: ["CTC"],
+    9: ["cross entropy", "label smoothing"],
+    10: ["multi-blank", "multiblank"],
+    11: ["TDT", "tdt loss"],
+    12: ["simple loss", "normalizer"],
+    13: ["pruned RNN-T"],
+    14: ["CIF"],
+    15: ["BAT"],
+    16: ["fused"],
+    17: ["FastEmit"],
+}
+
+
+def search(page, query):
+    page.goto(f"search.html?q={quote(query)}")
+    return page.locator("#search-results li")
+
+
+def test_searching_for_a_loss_or_topic_finds_its_chapter_first(page):
+    page.route("**/fontawesome.js*", lambda route: route.fulfill(body=""))
+    expected = {query: f"{number}." for number, queries in SEARCHES.items() for query in queries}
+    assert {q: search(page, q).first.inner_text().split()[0] for q in expected} == expected
+
+
+def test_a_result_has_a_readable_excerpt_and_leads_to_its_section(page):
+    excerpts = search(page, "occupancy").locator("p")
+    assert excerpts.locator(".katex").count() and excerpts.first.locator("mark").count()
+    for text in excerpts.all_inner_texts():
+        assert "\\" not in text and "Contents" not in text and len(text) > 20
+    search(page, "underflow").first.locator("a").click()
+    page.wait_for_url(f"**/{FORWARD}#log-space")
+    assert search(page, "tdt_loss").first.locator("a").get_attribute("href").endswith(".tdt_loss")
+    assert search(page, "<img src=x onerror=qqq>").count() == 0
+
+
+@pytest.mark.parametrize("way", ["click", "tap", "key"])
+def test_a_figure_enlarges_and_closes_again(page, way):
+    def use(target, key):
+        return target.press(key) if way == "key" else getattr(target, way)()
+
+    page.set_viewport_size(PHONE)
+    page.goto(FORWARD)
+    figure, dialog = page.locator("button.enlarge").nth(1), page.locator("dialog.enlarged")
+    use(figure, "Enter")
+    assert dialog.locator("img").bounding_box()["width"] > 1.3 * figure.bounding_box()["width"]
+    page.keyboard.press("ArrowRight")  # Sphinx would turn the page
+    page.wait_for_function("document.querySelector('.enlarged div').scrollLeft > 0")
+    use(dialog.get_by_role("button", name="Close"), "Escape")
+    dialog.wait_for(state="detached")
+    assert figure.evaluate("figure => figure === document.activeElement")
+
+
+def test_a_phones_contents_close_when_a_section_is_chosen(page):
+    page.set_viewport_size(PHONE)
+    page.goto(FORWARD)
+    page.locator("button.secondary-toggle").tap()
+    page.locator("dialog[open]").get_by_role("link", name="Log space", exact=True).tap()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator("#log-space h2")).to_be_in_viewport(timeout=60_000)
 
 
 def test_the_api_reference_has_every_loss(site):
     pages = "".join(path.read_text(encoding="utf-8") for path in site.glob("api/*.html"))
     for name in set(rnnt_edu.__all__) - {"examples"}:
         assert f'.{name}"' in pages
+
+
+def test_no_page_names_the_folder_that_it_was_built_in(site):
+    pages = site.rglob("*.html")
+    assert [page.name for page in pages if f"{ROOT}/" in page.read_text(encoding="utf-8")] == []
