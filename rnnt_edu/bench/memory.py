@@ -1,11 +1,17 @@
 """Estimates of the peak memory of a joiner and its loss, forwards and backwards.
 
-Each is a sum of products of named sizes, so that a widget can evaluate it with no Python.
+Memory rises and falls during a step, and the sizes decide where it is highest. So each method lists
+the moments that can be its peak, and what is held at each. Those are sums of products of named
+sizes, so that a widget can evaluate them with no Python. `peaks.py` measures the same steps.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
+import torch
+
+from ..lattice.plan import ALIGNMENT
 from ..losses.fused.joiner import TILE_NUMBERS
 
 PARTS = ("logits and their gradient", "activations", "tables", "other")
@@ -19,75 +25,156 @@ class Term(NamedTuple):
     factors: str
 
 
+Moment = list[Term]
+
+
 class Format(NamedTuple):
+    device: str
     number: int
     """Bytes in a logit or an activation."""
     total: int
     """Bytes in an arc's score, or in a gradient that is summed over tiles."""
     simple: int
-    """Bytes in one of the simple loss's exponentials."""
+    """Bytes in one of the simple loss's exponentials or scores."""
     tile_numbers: int
 
 
 FORMATS = {
-    "float32, CPU": Format(4, 4, 4, TILE_NUMBERS["cpu"]),
-    "float64, CPU": Format(8, 8, 8, TILE_NUMBERS["cpu"]),
-    "float32, GPU": Format(4, 4, 8, TILE_NUMBERS["cuda"]),
-    "16-bit, GPU": Format(2, 4, 8, TILE_NUMBERS["cuda"]),
+    "float32, CPU": Format("cpu", 4, 4, 4, TILE_NUMBERS["cpu"]),
+    "float64, CPU": Format("cpu", 8, 8, 8, TILE_NUMBERS["cpu"]),
+    "float32, GPU": Format("cuda", 4, 4, 8, TILE_NUMBERS["cuda"]),
+    "16-bit, GPU": Format("cuda", 2, 4, 8, TILE_NUMBERS["cuda"]),
 }
 """A CPU widens 16-bit inputs to float32. The GPU's estimates have not been measured."""
 
-_LOGITS, _ACTIVATIONS, _TABLES, _OTHER = PARTS
+
+def _terms(part: str) -> Callable[[int, str], Moment]:
+    return lambda times, factors: [Term(part, times, factors)]
 
 
-def _stored_joiner(height: str) -> list[Term]:
-    """The activations, and two more tensors: the logits and their gradient or, if those are
-    narrower, the gradients on each side of the activation function."""
+_logits, _activations, _tables, _other = map(_terms, PARTS)
+
+
+def _stored_joiner(nodes: str, cells: str) -> list[Moment]:
+    """Autograd keeps the activations, and then makes one gradient after another."""
+    hidden, logits = f"{nodes} D number", f"{nodes} V number"
+    weights_and_normalisers = _tables(2, f"B {cells} total") + _tables(2, f"{nodes} total")
     return [
-        Term(_LOGITS, 2, f"B T {height} V number"),
-        Term(_ACTIVATIONS, 1, f"B T {height} D number"),
-        Term(_ACTIVATIONS, 2, f"B T {height} excess number"),
+        _activations(1, hidden) + _logits(2, logits) + weights_and_normalisers,
+        _activations(2, hidden) + _logits(1, logits) + _other(1, "V D number"),
+        _activations(3, hidden),
     ]
 
 
-# The tables' counts are round figures: scores, occupancies, normalisers and lists of nodes.
-TERMS = {
-    "full": [*_stored_joiner("rows"), Term(_TABLES, 5, "B T rows total")],
-    "pruned": [
-        *_stored_joiner("band"),
-        Term(_TABLES, 6, "B T rows total"),
-        Term(_OTHER, 1, "B vectors V number"),  # am and lm
-        Term(_OTHER, 1, "B vectors V simple"),  # and their exponentials
-        Term(_OTHER, 2, "V D number"),
-    ],
-    "fused": [
-        Term(_LOGITS, 3, "tile V total"),  # the last tile lives until the next has been made
-        Term(_ACTIVATIONS, 3, "tile D number"),
-        Term(_TABLES, 7, "B T rows total"),
-        Term(_TABLES, 24, "B T rows"),
-        Term(_OTHER, 1, "B vectors D total"),
-        Term(_OTHER, 1, "V D total"),
-    ],
+def _pruned(sweep: Moment, kept: Moment, simple_gradient: Moment) -> list[Moment]:
+    """The arguments are what a device adds: to the simple sweep, after it, and on the way back."""
+    halves = _other(1, "vectors V total") + _other(1, "vectors V simple")  # and their exponentials
+    sums, occupancy = _tables(1, "nodes simple"), _tables(2, "nodes simple")
+    band = _tables(16, "banded")  # its rows, and the index that gathers them
+    joiner = _stored_joiner("banded", "band_cells")
+    # The joiner's gradient comes first, and leaves these behind.
+    after = _activations(1, "banded D number") + _other(1, "vectors D number")
+    projections = _other(2, "B longer D number") + _other(1, "vectors V number")
+    return [
+        halves + sums + 2 * occupancy + _tables(2, "B cells simple") + sweep,
+        *(halves + sums + occupancy + kept + band + moment for moment in joiner),
+        after + halves + sums + kept + 3 * occupancy,
+        after + halves + sums + 2 * occupancy + _other(1, "vectors V simple") + simple_gradient,
+        after + _tables(2, "nodes total") + projections,
+    ]
+
+
+def _fused_on_cpu() -> list[Moment]:
+    """A tile's tensors live until the next tile's have been made."""
+    forwards = _tables(4, "nodes total") + _tables(25, "nodes")  # 25 for a mask and a list of nodes
+    backwards = _tables(4, "nodes total") + _tables(2, "nodes") + _tables(24, "kept") + _TOTALS
+    hidden, indices = _activations(1, "back_tile D number"), _tables(40, "back_tile")
+    tile = _logits(2, "back_tile V number") + hidden + indices
+    following = _logits(1, "next_tile V number") + _activations(1, "next_tile D number")
+    return [
+        forwards + _logits(1, "last_tile V number") + _tables(2, "B cells total") + _BETAS,
+        *(backwards + tile + more for more in (hidden, _other(1, "V D number"), following)),
+    ]
+
+
+def _fused_on_gpu() -> list[Moment]:
+    """Every tile uses the same two tensors."""
+    held = _tables(2, "B cells total") + _tables(2, "nodes total")
+    held += _other(1, "padded vectors D number") + _other(1, "padded V D number")
+    forwards = _tables(13, "nodes") + _logits(1, "tile V number") + _activations(1, "tile D number")
+    hidden = _activations(1, "back_tile D number")
+    backwards = _tables(1, "nodes total") + _tables(12, "kept") + _TOTALS
+    backwards += _logits(1, "back_tile V number") + hidden
+    return [held + forwards, held + backwards + hidden, held + backwards + _other(1, "V D number")]
+
+
+_BETAS = _tables(8, "sweepers cells")  # each of a CPU's threads has a table in float64
+_TOTALS = _other(1, "vectors D total") + _other(1, "V D total")
+_FULL = _stored_joiner("nodes", "cells")
+_NARROWED = _tables(2, "nodes total")  # a GPU's simple loss is float64, and returns a copy
+
+_ON_CPU = {"full": _FULL, "pruned": _pruned(_BETAS, [], []), "fused": _fused_on_cpu()}
+_PYTHON = _other(12_000, "one")  # its own objects, which count only at the smallest sizes
+
+MOMENTS = {
+    "cpu": {method: [held + _PYTHON for held in moments] for method, moments in _ON_CPU.items()},
+    "cuda": {
+        "full": _FULL,
+        "pruned": _pruned([], _NARROWED, _other(1, "B longer V total")),
+        "fused": _fused_on_gpu(),
+    },
 }
 
 
-def factors(B: int, T: int, U: int, V: int, D: int, W: int, numbers: str) -> dict[str, int]:
+def factors(B: int, T: int, U: int, V: int, D: int, W: int, form: Format) -> dict[str, int]:
     """The value of every name that a term may use."""
-    if numbers not in FORMATS:
-        raise ValueError(f"numbers is {numbers!r}; expected one of {list(FORMATS)}")
-    form, rows = FORMATS[numbers], U + 1
-    tile = min(B * T * rows, max(form.tile_numbers // max(V, D), 256))
-    derived = {"rows": rows, "band": min(W, rows), "vectors": T + rows, "excess": max(D - V, 0)}
-    return {"B": B, "T": T, "V": V, "D": D, "tile": tile} | derived | form._asdict()
+    rows, threads = U + 1, torch.get_num_threads()
+    nodes, band = B * T * rows, min(max(W, math.ceil(U / T) + 1), rows)  # as `prune_band` does
+    tile = max(form.tile_numbers // max(V, D), 256)
+    # Equally likely paths stray from the diagonal as a random walk does, until they fill the
+    # lattice. This curve fits the share of the nodes whose occupancy passes the fused loss's limit.
+    spread = (16 if form.total == 4 else 36) * (1 / T + 1 / U)
+    kept = math.ceil(nodes * math.sqrt(spread / math.sqrt(1 + spread * spread)))
+
+    def cells(longest: float) -> int:
+        return (T + U + 2) * ALIGNMENT * math.ceil(longest / ALIGNMENT)
+
+    return {
+        **{"one": 1, "B": B, "V": V, "D": D, "longer": max(T, rows)},
+        **{"number": form.number, "total": form.total, "simple": form.simple},
+        "vectors": B * (T + rows),
+        "nodes": nodes,
+        "banded": B * T * band,
+        "cells": cells(min(T + 1, rows)),  # one utterance's table, stored by diagonals
+        "band_cells": cells(min(band * T / (T + U) + 1, T + 1)),
+        "sweepers": min(B, threads),
+        "tile": min(nodes, tile),
+        "last_tile": (nodes - 1) % tile + 1,
+        "kept": kept,  # the nodes that the fused loss computes again
+        "back_tile": min(kept, tile),
+        "next_tile": min(max(kept - tile, 0), tile),
+        "padded": int(
+            (V * form.number) % 16 + (D * form.number) % 16 > 0
+        ),  # a GPU then makes copies
+    }
 
 
 def estimate_bytes(
     B: int, T: int, U: int, V: int, D: int, W: int, numbers: str = "float32, CPU"
 ) -> dict[str, dict[str, int]]:
     """For each method, the bytes in each of `PARTS` at the peak, beyond the joiner's inputs."""
-    values = factors(B, T, U, V, D, W, numbers)
-    result = {method: dict.fromkeys(PARTS, 0) for method in TERMS}
-    for method, terms in TERMS.items():
-        for part, count, names in terms:
-            result[method][part] += count * math.prod(values[name] for name in names.split())
-    return result
+    if numbers not in FORMATS:
+        raise ValueError(f"numbers is {numbers!r}; expected one of {list(FORMATS)}")
+    form = FORMATS[numbers]
+    values = factors(B, T, U, V, D, W, form)
+
+    def held(moment: Moment) -> dict[str, int]:
+        parts = dict.fromkeys(PARTS, 0)
+        for part, times, names in moment:
+            parts[part] += times * math.prod(values[name] for name in names.split())
+        return parts
+
+    return {
+        method: max(map(held, moments), key=lambda parts: sum(parts.values()))
+        for method, moments in MOMENTS[form.device].items()
+    }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import torch
 
 from .. import fused_rnnt_loss, gather_band, prune_band, pruned_loss, rnnt_loss, simple_loss
+from .allocations import cpu_peak_bytes
 from .measure import peak_bytes
 
 METHODS = ("full", "pruned", "fused")
@@ -13,9 +14,12 @@ METHODS = ("full", "pruned", "fused")
 def training_steps(
     B: int, T: int, U: int, V: int, D: int, W: int, device: torch.device, dtype: torch.dtype
 ) -> dict[str, Callable[[], None]]:
-    """For each of `METHODS`, one step forwards and backwards, as chapter 16 writes it."""
+    """For each of `METHODS`, one step forwards and backwards, as chapter 16 writes it.
+
+    With f and g at zero, all paths are equally likely, so the fused loss can skip few nodes.
+    """
     f, g = (
-        torch.randn(B, n, D, device=device, dtype=dtype, requires_grad=True) for n in (T, U + 1)
+        torch.zeros(B, n, D, device=device, dtype=dtype, requires_grad=True) for n in (T, U + 1)
     )
     output, to_am, to_lm = (torch.nn.Linear(D, V, device=device, dtype=dtype) for _ in range(3))
     text = torch.randint(1, V, (B, U), device=device), [T] * B, [U] * B
@@ -52,5 +56,9 @@ def measure_bytes(
     steps, peaks = training_steps(B, T, U, V, D, W, device, dtype), {}
     for method in methods:
         steps[method]()  # compiles the kernels, and makes each `.grad`
-        peaks[method] = peak_bytes(steps[method], device)
+        peaks[method] = (
+            cpu_peak_bytes(steps[method])
+            if device.type == "cpu"
+            else peak_bytes(steps[method], device)
+        )
     return peaks

@@ -1,9 +1,10 @@
 """A widget that estimates the peak memory of the full, pruned and fused losses."""
 
+import torch
 import traitlets
 from matplotlib.figure import Figure
 
-from ...bench.memory import FORMATS, PARTS, TERMS, estimate_bytes
+from ...bench.memory import FORMATS, MOMENTS, PARTS, estimate_bytes
 from ..drawing.figures import WIDEST
 from ..style import ACCENT, HEAT, INK, MUTED
 from ..widget import Widget
@@ -27,7 +28,8 @@ class MemoryCalculator(Widget):
     sizes = traitlets.Dict().tag(sync=True)
     sliders = traitlets.Dict().tag(sync=True)
     formats = traitlets.Dict().tag(sync=True)
-    terms = traitlets.Dict().tag(sync=True)
+    moments = traitlets.Dict().tag(sync=True)
+    threads = traitlets.Int().tag(sync=True)
     parts: traitlets.List[str] = traitlets.List().tag(sync=True)
 
     def __init__(self, *, B: int, T: int, U: int, V: int, D: int, W: int) -> None:
@@ -39,7 +41,8 @@ class MemoryCalculator(Widget):
             sizes=sizes,
             sliders={k: [text, sorted({*stops, sizes[k]})] for k, (text, stops) in SLIDERS.items()},
             formats={name: form._asdict() for name, form in FORMATS.items()},
-            terms={method: [list(term) for term in terms] for method, terms in TERMS.items()},
+            moments=MOMENTS,
+            threads=torch.get_num_threads(),
             parts=list(PARTS),
         )
 

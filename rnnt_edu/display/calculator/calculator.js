@@ -1,10 +1,29 @@
 // The peak memory of each method, from the terms in bench/memory.py.
 
+const CLOSE = 1.1; // estimates that are nearer than this may be in the wrong order
+
 /** As factors() in bench/memory.py. A test holds the two together. */
-function factors({ B, T, U, V, D, W }, format) {
+function factors({ B, T, U, V, D, W }, format, threads) {
+  const { min, max, ceil, floor, sqrt } = Math;
   const rows = U + 1;
-  const tile = Math.min(B * T * rows, Math.max(Math.floor(format.tile_numbers / Math.max(V, D)), 256));
-  return { B, T, V, D, tile, rows, band: Math.min(W, rows), vectors: T + rows, excess: Math.max(D - V, 0), ...format };
+  const [nodes, band] = [B * T * rows, min(max(W, ceil(U / T) + 1), rows)];
+  const tile = max(floor(format.tile_numbers / max(V, D)), 256);
+  const spread = (format.total === 4 ? 16 : 36) * (1 / T + 1 / U);
+  const kept = ceil(nodes * sqrt(spread / sqrt(1 + spread * spread)));
+  const cells = (longest) => (T + U + 2) * 16 * ceil(longest / 16);
+  return {
+    ...format, one: 1, B, V, D, longer: max(T, rows), band, nodes, kept,
+    vectors: B * (T + rows),
+    banded: B * T * band,
+    cells: cells(min(T + 1, rows)),
+    band_cells: cells(min((band * T) / (T + U) + 1, T + 1)),
+    sweepers: min(B, threads),
+    tile: min(nodes, tile),
+    last_tile: ((nodes - 1) % tile) + 1,
+    back_tile: min(kept, tile),
+    next_tile: clamp(kept - tile, 0, tile),
+    padded: Number(((V * format.number) % 16) + ((D * format.number) % 16) > 0),
+  };
 }
 
 function formatBytes(bytes) {
@@ -13,7 +32,7 @@ function formatBytes(bytes) {
 }
 
 function render({ model, el }) {
-  const [formats, terms, parts] = ["formats", "terms", "parts"].map((name) => model.get(name));
+  const [formats, moments, parts, threads] = ["formats", "moments", "parts", "threads"].map((name) => model.get(name));
   const sizes = { ...model.get("sizes") };
   let format = Object.keys(formats)[0];
   const total = (values) => values.reduce((a, b) => a + b, 0);
@@ -33,24 +52,27 @@ function render({ model, el }) {
   const note = html("div", { class: "rnnt-hint" });
 
   function paint() {
-    const values = factors(sizes, formats[format]);
+    const values = factors(sizes, formats[format], threads);
     const bytes = ([, count, product]) => product.split(" ").reduce((x, name) => x * values[name], count);
-    const methods = Object.entries(terms).map(([method, list]) => [
-      method, parts.map((part) => total(list.filter((term) => term[0] === part).map(bytes))),
+    const held = (moment) => parts.map((part) => total(moment.filter((term) => term[0] === part).map(bytes)));
+    const methods = Object.entries(moments[formats[format].device]).map(([method, list]) => [
+      method, list.map(held).reduce((a, b) => (total(b) > total(a) ? b : a)),
     ]);
     const largest = Math.max(...methods.map(([, split]) => total(split)));
     setChildren(bars, methods.map(([method, split]) => [
       html("b", {}, method),
       html("div", { class: "rnnt-track" }, split.map((x, i) => swatch(i, { style: `width:${(100 * x) / largest}%` }))),
       html("b", { "data-method": method, "data-bytes": total(split) }, formatBytes(total(split))),
-      html("div", { class: "rnnt-split" }, split.map((x, i) => x > 0 && html("span", {}, swatch(i), `${parts[i]} ${formatBytes(x)}`))),
+      html("div", { class: "rnnt-split" }, split.map((x, i) => x > total(split) / 200 && html("span", {}, swatch(i), `${parts[i]} ${formatBytes(x)}`))),
     ]));
     numbers.show(format);
-    const needed = Math.ceil(sizes.U / sizes.T) + 1;
+    const ranked = methods.map(([method, split]) => [method, total(split)]).sort((a, b) => a[1] - b[1]);
+    const close = ranked.filter(([, x], i) => [ranked[i - 1], ranked[i + 1]].some((y) => y && Math.max(x / y[1], y[1] / x) < CLOSE));
     note.textContent = [
-      "Estimates for the joiner and the loss, forwards and backwards.",
+      "Estimates of what the joiner and the loss hold at the peak of a training step.",
       format.endsWith("GPU") ? "Those for a GPU have not been checked on one." : "",
-      sizes.W < needed ? `No path fits in this band: it needs W of at least ${needed}.` : "",
+      values.band > sizes.W ? `No path fits in ${sizes.W} rows, so pruning takes ${values.band}.` : "",
+      close.length ? `Too close to rank: ${close.map(([method]) => method).join(", ")}.` : "",
     ].join(" ");
   }
 
