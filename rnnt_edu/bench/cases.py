@@ -188,6 +188,7 @@ class Case(NamedTuple):
         return [Shape(*sizes) for sizes in on_gpu or self.cpu_shapes]
 
 
+FUSED_ON_GPU = [(32, 244, 96, 1024), (128, 244, 96, 1024)]
 CASES = {
     "rnnt": Case(
         rnnt,
@@ -203,10 +204,10 @@ CASES = {
     "ctc": Case(ctc, [(32, 400, 100, 29), (32, 400, 80, 1024)]),
     "ce": Case(cross_entropy, [(32, 1, 100, 5000)]),
     "ctc-ce": Case(joint, [(32, 400, 80, 1024)]),
-    "multiblank": Case(multiblank, [(8, 250, 60, 500)]),
-    "tdt": Case(tdt, [(8, 250, 60, 500)]),
-    "pruned": Case(pruned, [(4, 300, 70, 500)]),
-    "fused": Case(fused, [(4, 300, 70, 500)], [(128, 244, 96, 1024)]),
-    "fused-peaked": Case(partial(fused, peaked=True), [(4, 300, 70, 500)], [(128, 244, 96, 1024)]),
+    "multiblank": Case(multiblank, [(8, 250, 60, 500)], [(32, 400, 80, 1024)]),
+    "tdt": Case(tdt, [(8, 250, 60, 500)], [(32, 400, 80, 1024)]),
+    "pruned": Case(pruned, [(4, 300, 70, 500)], [(32, 400, 80, 1024)]),
+    "fused": Case(fused, [(4, 300, 70, 500)], FUSED_ON_GPU),
+    "fused-peaked": Case(partial(fused, peaked=True), [(4, 300, 70, 500)], FUSED_ON_GPU),
     "cif": Case(cif, [(16, 300, 70, 512)]),
 }

@@ -1,6 +1,7 @@
 """Seeded inputs for the benchmarks, and the peers' RNN-T losses on them."""
 
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -14,8 +15,8 @@ SUM: dict[str, Any] = {"blank": 0, "reduction": "sum"}
 
 
 def normal(setting: Setting, *shape: int) -> Tensor:
-    values = torch.randn(shape, generator=torch.Generator().manual_seed(len(shape) + shape[1]))
-    values = values.to(setting.device, setting.dtype)
+    generator = torch.Generator(setting.device).manual_seed(len(shape) + shape[1])
+    values = torch.randn(shape, generator=generator, device=setting.device).to(setting.dtype)
     return (values.double() if setting.exact else values).requires_grad_()
 
 
@@ -45,9 +46,13 @@ def rnnt_peers(setting: Setting, batch: Batch) -> dict[str, Callable[[Tensor], T
     if fast_rnnt := find_k2(setting):
         k2_arguments = batch.targets, 0, k2_boundary(batch)
         peers["fast_rnnt"] = lambda x: fast_rnnt.rnnt_loss(x, *k2_arguments, reduction="sum")
-    if (torchaudio := find_peer("torchaudio")) and setting.dtype != torch.bfloat16:
+    B, T, U, V = setting.shape
+    fits = setting.dtype != torch.bfloat16 and B * T * (U + 1) * V < 2**31  # its indices are int32
+    if (torchaudio := find_peer("torchaudio")) and fits:
         integers = [tensor.int() for tensor in batch[1:]]
-        peers["torchaudio"] = lambda x: torchaudio.functional.rnnt_loss(x, *integers, **SUM)
+        losses = partial(torchaudio.functional.rnnt_loss, blank=0, reduction="none")
+        # Its own sum would overflow float16.
+        peers["torchaudio"] = lambda x: losses(x, *integers).sum(dtype=torch.float32)
     return peers
 
 
