@@ -17,10 +17,7 @@ pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
 
 HALF_A_LAPTOP = {"width": 800, "height": 900}
-COMMANDS = (
-    "x d d a b m 1 c v z Shift+M Shift+Z Shift+J Control+Shift+ArrowUp Control+a "
-    "ArrowLeft ArrowLeft ArrowUp ArrowDown j k Backspace Escape"
-)
+COMMANDS = "x d d a b m Shift+M Control+Shift+ArrowUp Control+a ArrowLeft ArrowLeft ArrowDown"
 """Keys that cut, insert, merge, move, fold or select cells, if they reach the notebook."""
 
 

@@ -1,6 +1,6 @@
 // Greedy search, replayed from its trace: the path so far, and the choice at the current node.
 
-const WALK = { left: 40, strip: 56, row: 26, foot: 38, bars: 70, slot: 32, mostBars: 24 };
+const WALK = { left: 40, strip: 56, row: 26, foot: 38, bars: 70, slot: 30, mostBars: 24 };
 
 function stripAddress(strip) {
   const [height, width] = strip.shape;

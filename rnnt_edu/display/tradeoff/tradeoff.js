@@ -25,7 +25,7 @@ function drawRuns(runs, width, choose) {
   function name(run) {
     const [from, half] = [at(run), textWidth(run.name, 12) / 2];
     const places = [-19, 19, -33, 33, -47, 47, -61, 61]
-      .map((dy) => ({ x: clamp(from.x, PLOT.left + half, width - half), y: from.y + dy, half }))
+      .flatMap((dy) => [0, 6 - half, half - 6].map((dx) => ({ x: clamp(from.x + dx, PLOT.left + half, width - half), y: from.y + dy, half })))
       .filter((place) => place.y > 6 && place.y < y(0) - 6);
     const to = claim(places, taken) ?? places[0];
     const dy = to.y - from.y;
