@@ -124,11 +124,13 @@ def _clean_output(output: NotebookNode) -> None:
 
 
 def _joined_streams(outputs: list[NotebookNode]) -> list[NotebookNode]:
-    """Where the kernel splits printed text depends on timing."""
+    """Where the kernel splits printed text depends on timing, as does where stderr falls in it."""
     joined: list[NotebookNode] = []
     for output in outputs:
-        if output.output_type == "stream" and joined and joined[-1].get("name") == output.name:
-            joined[-1].text += output.text
+        earlier = joined if output.get("name") == "stderr" else joined[-1:]
+        same = [one for one in earlier if "name" in one and one.name == output.get("name")]
+        if same:
+            same[0].text += output.text
         else:
             joined.append(output)
     return joined

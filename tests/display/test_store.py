@@ -80,6 +80,16 @@ def test_a_warning_survives_the_progress_bar_around_it():
     assert store.problems(notebook) == ["cell 1 warns: UserWarning: careful"]
 
 
+def test_a_progress_bar_whose_line_ends_after_other_output_is_no_warning():
+    notebook = printing("\r100%|###| 2/2 [00:01<00:00, 9.1it/s]", "stderr")
+    later = [("stdout", "done\n"), ("stderr", "\n")]
+    notebook.cells[0].outputs += [
+        new_output("stream", name=name, text=text) for name, text in later
+    ]
+    store.clean(notebook)
+    assert store.problems(notebook) == []
+
+
 def test_nbval_ignores_the_progress_bars_that_are_emptied():
     assert store.PROGRESS.pattern in SANITIZE.read_text()
 
