@@ -115,10 +115,9 @@ def test_bad_usage_is_one_line(arguments, capsys):
 
 
 @pytest.fixture
-def launches(monkeypatch, tmp_path_factory):
+def launches(monkeypatch):
     """The options of each JupyterLab that would have started."""
     seen = []
-    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path_factory.mktemp("jupyter")))
     monkeypatch.setattr(lab, "_hand_over", lambda command, _: seen.append(command[3:]))
     return seen
 

@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from ..classroom import copying, reader
+from ..classroom.reader.contents import release_files
+from ..classroom.reader.upgrading import update_copy
 
 FIRST_CHAPTER = "00_tour.ipynb"
 # Defaults that the reader's own settings override: Markdown pages open rendered.
@@ -27,9 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..classroom.reader.contents import release_files
-    from ..classroom.reader.upgrading import update_copy
-
     folder, options = _folder_and_options(args.extra)
     if folder is None:
         if args.copy_only:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from rnnt_edu.classroom.copying import RECORD
@@ -14,11 +13,6 @@ from rnnt_edu.classroom.reader.upgrading import update_copy
 
 NAME, PAGE = "00_tour.ipynb", "manual/page.md"
 ANSWER = "def f():\n    return 'é'\n\ncheck.f(f)"
-
-
-@pytest.fixture(autouse=True)
-def own_signatures(monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path_factory.mktemp("jupyter")))
 
 
 def exercise(source, **fields):
@@ -186,10 +180,9 @@ def test_a_copy_of_the_first_release_upgrades(tmp_path):
     assert sources((tmp_path / NAME).read_bytes()) == [ANSWER, "new second"]
 
 
-def test_a_chapter_is_trusted_and_holds_none_of_the_readers_outputs(tmp_path):
+def test_an_answer_loses_the_verdict_of_the_old_check(tmp_path):
     update(tmp_path, 1)
     edit(tmp_path, answer)
     update(tmp_path, 2)
     notebook = nbformat.read(tmp_path / NAME, 4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
-    assert NotebookNotary().check_signature(notebook)

@@ -3,11 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
-
-import nbformat
-from nbformat.sign import NotebookNotary
 
 from ..copying import CHAPTERS, Record, digest, write
 from .cells import carry_over, marks, read_cells, serialised
@@ -49,16 +45,14 @@ def update_copy(files: dict[str, bytes], folder: Path) -> Iterator[str]:
 
 
 def _update(folder: Path, name: str, content: bytes, record: Record) -> str | None:
-    path, is_chapter = folder / name, name in record.cells
+    path = folder / name
     theirs = path.read_bytes() if path.exists() else content
     remarks, news = [f"Updated {name}."], None
     if theirs != content and digest(theirs) != record.sha256.get(name):
-        if is_chapter:
+        if name in record.cells:
             content = _with_answers(theirs, content, set(record.cells[name]), remarks)
         if theirs != content:
             news = " ".join([*remarks, f"Your old file is {_keep(folder / OLD / name, theirs)}"])
-    if is_chapter:
-        _trust(content)
     write(path, content)
     return news
 
@@ -81,10 +75,3 @@ def _keep(path: Path, content: bytes) -> Path:
     free = next(one for one in numbered if not one.exists() or one.read_bytes() == content)
     write(free, content)
     return free
-
-
-def _trust(notebook: bytes) -> None:
-    """Let JupyterLab show the audio players. Every output in `notebook` is the release's own."""
-    notary = NotebookNotary()
-    with closing(notary.store):
-        notary.sign(nbformat.reads(notebook.decode(), as_version=4))
