@@ -29,7 +29,7 @@ SUBJECTS = {
     "17_latency": "streaming",
 }
 _REPEATS = ("index", "solutions", "references")  # these only gather what the chapters say
-_MATHS = "\x1f"  # on both sides of each piece of TeX
+_MATHS = "\x01"  # on both sides of each piece of TeX
 _SENTENCE = re.compile(rf"(?:{_MATHS}[^{_MATHS}]*{_MATHS}|.)+?(?:[.?!](?= [A-Z])|$)")
 
 

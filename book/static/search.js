@@ -1,6 +1,6 @@
 // Ranks PAGES, from builder/search.py, by how much each is about the query.
 (() => {
-  const MATHS = "\x1f";
+  const MATHS = "\x01";
   const WORD = /[\p{L}\p{N}_]+(?:-[\p{L}\p{N}_]+)*/gu;
   const stemmer = new Stemmer();
   const stems = new Map();
