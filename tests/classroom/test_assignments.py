@@ -116,7 +116,7 @@ MISTAKES = {
     "others": [
         (1, "arc_weights", "[:, :, blank_id]", "[:, :, 0]", "blank_id=5"),
         (2, "transducer_loss", " * upstream[:, None, None, None]", "", "d_logits[b=0"),
-        (3, "flow_kernel", "cuda.syncthreads()", "pass", "needs a barrier"),
+        (3, "flow_kernel", "cuda.syncthreads()", "pass", "Race on flow[0, 0, 0, 1]"),
         (4, "ctc_forward", "~may_skip", "states == blank_id", "alpha[t=2, s=3]"),
         (4, "smoothed_losses", "(x.shape[1] - 1)", "x.shape[1]", "losses[b=0]"),
         (4, "joint_loss", " if ctc_weight else 0.0", "", "loss is nan"),
@@ -194,6 +194,76 @@ OPTIONS = "blank=blank_id, reduction='none', backend='loops')"
 def test_a_borrowed_answer_earns_nothing(number, stage, body):
     error = failure(number, stage, answers(number, with_body(body)))
     assert "Only code that you wrote earns marks" in str(error)
+
+
+LAST_COLUMN_BY_THREAD_0 = """b, u = cuda.blockIdx.x, cuda.threadIdx.x
+    T, U = Ts[b], Us[b]
+    for row in range(U + 1 if u == 0 else 0):
+        beta[b, T, row] = 0.0 if row == U else -math.inf
+    BEFORE
+    for n in range(T + U - 1, -1, -1):
+        if 0 <= (t := n - u) < T and u <= U:
+            by_label = weights[b, t, u, 1] + beta[b, t, u + 1] if u < U else -math.inf
+            beta[b, t, u] = log_add(weights[b, t, u, 0] + beta[b, t + 1, u], by_label)
+        INSIDE"""
+BARRIER = "cuda.syncthreads()"
+
+
+@pytest.mark.parametrize(
+    ("before", "inside", "message"),
+    [
+        (BARRIER, BARRIER, None),
+        ("pass", BARRIER, "Race on beta[0, 3, 2]"),
+        (BARRIER, f"if u <= U: {BARRIER}", "do not all reach the same barrier"),
+        (f"{BARRIER}\n    if u > U: return", BARRIER, "do not all reach the same barrier"),
+    ],
+)
+def test_a_kernels_mark_is_the_same_every_time(before, inside, message):
+    body = LAST_COLUMN_BY_THREAD_0.replace("BEFORE", before).replace("INSIDE", inside)
+    names = answers(3, lambda stage, text: SOLUTION.sub(body, text) if "beta" in stage else text)
+    for _ in range(10 if message else 1):
+        error = failure(3, "beta_kernel", names)
+        assert message in str(error) if message else error is None
+
+
+@pytest.mark.parametrize(
+    ("stage", "edits", "message"),
+    [
+        (
+            "flow_kernel",
+            {
+                "for n in range(T + U):": "for n in range((T + U) * (U + 1) * (u == 0)):",
+                "t = n - u": "n, u = divmod(n, U + 1); t = n - u",
+                f"        {BARRIER}": f"    {BARRIER}",
+            },
+            "Only one thread uses `weights`",
+        ),
+        (
+            "log_softmax_kernel",
+            {"own = -math.inf": "own = -math.inf; threads = 1\n    if i: return", BARRIER: "pass"},
+            "Only one thread uses `logits`",
+        ),
+        (
+            "log_softmax_kernel",
+            {
+                "own = -math.inf": "own, i, threads = -math.inf, 0, 1",
+                "sums[i] = own": "i, threads = cuda.threadIdx.x, cuda.blockDim.x",
+                "half = threads // 2": "half = 0",
+                "- sums[0]": "- own",
+                BARRIER: "pass",
+            },
+            "Each thread works alone",
+        ),
+    ],
+)
+def test_a_kernel_must_share_its_work(stage, edits, message):
+    def edit(name, source):
+        for old, new in edits.items() if name == stage else ():
+            assert old in source
+            source = source.replace(old, new)
+        return source
+
+    assert message in str(failure(3, stage, answers(3, edit)))
 
 
 def test_answers_remembered_from_the_visible_check_fail_the_hidden_one():

@@ -14,7 +14,7 @@ from torch import Tensor
 from ..checking import Mistake
 
 _LOSS_MODULES = ("rnnt_edu.losses", "rnnt_edu.lattice", "torchaudio", "fast_rnnt", "k2.")
-_LAUNCHER = "rnnt_edu.lattice.cuda.device"
+_LAUNCHER = ("rnnt_edu.lattice.cuda.device", "rnnt_edu.lattice.cuda.simulator")
 _TORCH_BUILTINS = {"ctc_loss": "torch's ctc_loss", "run_backward": "autograd's backward pass"}
 
 
@@ -30,7 +30,7 @@ def unaided(function: Callable[..., Any], *args: Any) -> Any:
     def watch(frame: FrameType, event: str, callee: Any) -> None:
         if event == "call":
             module = frame.f_globals.get("__name__") or ""
-            if module.startswith(_LOSS_MODULES) and module != _LAUNCHER:
+            if module.startswith(_LOSS_MODULES) and not module.startswith(_LAUNCHER):
                 borrowed.append(f"{module}.{frame.f_code.co_name}")
         elif event == "c_call" and callee.__name__ in _TORCH_BUILTINS:
             borrowed.append(_TORCH_BUILTINS[callee.__name__])

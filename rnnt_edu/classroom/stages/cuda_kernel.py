@@ -1,12 +1,13 @@
 """Checks for assignment 3. Each kernel gets correct input, so that the stages stand alone."""
 
+import inspect
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from ... import inspect_rnnt, rnnt_loss
-from ...lattice.cuda.device import SIMULATED, launch
+from ...lattice.cuda.device import SIMULATED
 from ..checking import Mistake
 from .asking import unaided
 from .cases import Case
@@ -16,6 +17,8 @@ UNTOUCHED = 777.0
 
 if not SIMULATED:
     raise RuntimeError("numba.cuda was imported without the simulator; restart the kernel")
+
+from ...lattice.cuda.simulator import KernelFault, Run, simulate  # noqa: E402
 
 
 class _Tables:
@@ -34,17 +37,32 @@ class _Tables:
 
 
 def _run(
-    kernel: Any, blocks: int, threads: int, inputs: tuple, like: Tensor, shares_work: bool = True
+    kernel: Any, blocks: int, threads: int, inputs: tuple, like: Tensor, sharers: int = 1
 ) -> Tensor:
+    """The kernel's output. `sharers` threads of block 0 are meant to work on it together."""
     if not hasattr(kernel, "forall"):
         raise Mistake("This is not a kernel: keep @cuda.jit above it.")
     out = torch.full_like(like, UNTOUCHED)
-    copies = [x.clone() if isinstance(x, Tensor) else x for x in inputs]
-    unaided(launch, kernel, blocks, threads, *copies, out)
-    # Whether a race shows is luck, and the marks for a kernel with no barrier should not be.
-    if shares_work and "syncthreads" not in kernel.fn.__code__.co_names:
-        raise Mistake("These threads read each other's results: the kernel needs a barrier.")
+    args = [x.numpy().copy() if isinstance(x, Tensor) else x for x in inputs]
+    try:
+        run = unaided(simulate, kernel, blocks, threads, *args, out.numpy())
+    except KernelFault as fault:
+        raise Mistake(str(fault)) from None
+    if sharers > 1 and (out != UNTOUCHED).any():
+        _check_sharing(kernel, run, shares_output=like.ndim > 1)
     return out
+
+
+def _check_sharing(kernel: Any, run: Run, shares_output: bool) -> None:
+    """One thread that does everything has no race, and has missed the point."""
+    source, *_, output = inspect.signature(kernel.py_func).parameters
+    for name in (source, output) if shares_output else (source,):
+        if sum(name in touched for touched in run.touched[0]) < 2:
+            raise Mistake(f"Only one thread uses `{name}`. The stage asks them to share the work.")
+    if not run.barriers[0]:
+        raise Mistake(
+            "Each thread works alone. They must use each other's results, after a barrier."
+        )
 
 
 def _padded(table: Tensor) -> Tensor:
@@ -54,9 +72,7 @@ def _padded(table: Tensor) -> Tensor:
 def weights_kernel(answer: Any, case: Case) -> None:
     tables = _Tables(case)
     logits, *rest = tables.batch
-    got = _run(
-        answer, 2, 2, (logits.log_softmax(-1), *rest, case.blank), tables.weights, shares_work=False
-    )
+    got = _run(answer, 2, 2, (logits.log_softmax(-1), *rest, case.blank), tables.weights)
     case.expect("weights", got, _padded(tables.weights), "btuk")
 
 
@@ -64,25 +80,27 @@ def log_softmax_kernel(answer: Any, case: Case) -> None:
     classes, threads = 3 * case.U + 1, 2 ** min(case.T, 3)
     logits = case.normal(2, classes) + torch.tensor([[0.0], [1000.0]])
     case.given = f"V={classes}, {threads} threads and row 1 near 1000"
-    case.expect("out", _run(answer, 2, threads, (logits,), logits), logits.log_softmax(1), "rv")
+    got = _run(answer, 2, threads, (logits,), logits, min(threads, classes))
+    case.expect("out", got, logits.log_softmax(1), "rv")
 
 
 def beta_kernel(answer: Any, case: Case) -> None:
     tables = _Tables(case)
-    got = _run(answer, 3, tables.rows, (tables.weights, *tables.lengths), tables.beta)
+    got = _run(answer, 3, tables.rows, (tables.weights, *tables.lengths), tables.beta, tables.rows)
     case.expect("beta", got, _padded(tables.beta), "btu", backwards=True)
 
 
 def loss_kernel(answer: Any, case: Case) -> None:
     tables = _Tables(case)
     expected = -tables.beta[:, 0, 0]
-    got = _run(answer, 3, tables.rows, (tables.weights, *tables.lengths), expected)
+    got = _run(answer, 3, tables.rows, (tables.weights, *tables.lengths), expected, tables.rows)
     case.expect("losses", got, expected, "b")
 
 
 def flow_kernel(answer: Any, case: Case) -> None:
     tables = _Tables(case)
-    got = _run(answer, 3, tables.rows, (tables.weights, tables.beta, *tables.lengths), tables.flow)
+    inputs = tables.weights, tables.beta, *tables.lengths
+    got = _run(answer, 3, tables.rows, inputs, tables.flow, tables.rows)
     case.expect("flow", got, _padded(tables.flow), "btuk")
 
 
@@ -90,7 +108,7 @@ def gradient_kernel(answer: Any, case: Case) -> None:
     tables = _Tables(case)
     logits, *rest = tables.batch
     inputs = logits.log_softmax(-1), tables.flow, *rest, case.blank
-    got = _run(answer, 2, 4, inputs, logits, shares_work=False)
+    got = _run(answer, 2, 4, inputs, logits)
     logits.requires_grad_()
     rnnt_loss(logits, *rest, blank=case.blank, reduction="sum", backend="wavefront").backward()
     case.expect("gradient", got, logits.grad, "btuv")

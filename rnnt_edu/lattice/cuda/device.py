@@ -1,9 +1,6 @@
 """Launching Numba kernels on torch's tensors: on a GPU, or in Numba's simulator."""
 
-import sys
-import threading
 from typing import Any
-from unittest import mock
 
 import torch
 from numba import cuda
@@ -14,8 +11,6 @@ SIMULATED = "simulator" in cuda.jit.__module__
 
 CHUNK_BYTES = 16
 """The most that one thread can load or store with one instruction."""
-
-_one_simulation = threading.Lock()
 
 
 def require(device: torch.device) -> None:
@@ -42,33 +37,19 @@ def as_argument(value: Any) -> Any:
         return cuda.as_cuda_array(value.detach(), sync=False)
 
 
-def launch(kernel: Any, blocks: int, threads: int, *args: Any) -> None:
-    """`kernel[blocks, threads](*args)`, on the device and current stream of its tensors."""
+def launch(kernel: Any, blocks: int, threads: int, *args: Any, check: bool = True) -> None:
+    """`kernel[blocks, threads](*args)`, on the device and current stream of its tensors.
+
+    The simulator raises `KernelFault` for a race, a barrier that not all threads reach, a read of
+    unwritten shared memory or an index outside an array. `check=False` lets a lesson race on
+    purpose. A GPU checks none of these.
+    """
     if SIMULATED:
-        return _simulate(kernel, blocks, threads, [as_argument(arg) for arg in args])
+        from .simulator import simulate
+
+        simulate(kernel, blocks, threads, *map(as_argument, args), check=check)
+        return
     device = next(arg.device for arg in args if isinstance(arg, Tensor))
     with torch.cuda.device(device):
         stream = cuda.external_stream(torch.cuda.current_stream().cuda_stream)
         kernel[blocks, threads, stream](*map(as_argument, args))
-
-
-def _simulate(kernel: Any, blocks: int, threads: int, args: list[Any]) -> None:
-    from numba.cuda.simulator.kernelapi import FakeCUDAShared
-
-    allocate = FakeCUDAShared.array
-    arrays: dict[Any, Any] = {}
-
-    # The simulator's own version has a race, in which a block's threads get different arrays.
-    def shared_array(_: Any, shape: Any, dtype: Any) -> Any:
-        caller = sys._getframe(1)
-        fresh = allocate(FakeCUDAShared(0), shape, dtype)
-        return arrays.setdefault((caller.f_code, caller.f_lasti), fresh)
-
-    with _one_simulation, mock.patch.object(FakeCUDAShared, "array", shared_array):
-        # Its scheduler spins, so by default each barrier would wait 5 ms for its turn.
-        interval = sys.getswitchinterval()
-        sys.setswitchinterval(1e-5)
-        try:
-            kernel[blocks, threads](*args)
-        finally:
-            sys.setswitchinterval(interval)

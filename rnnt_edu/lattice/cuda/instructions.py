@@ -36,6 +36,11 @@ def swap(value: float, distance: int, size: int) -> float:
     return cuda.shfl_xor_sync(_team_mask(size), value, distance)
 
 
+@device_function
+def raise_flag(flags: Any, at: int) -> None:
+    flags[at] = 1
+
+
 def _one_instruction(text: str, registers: str, result: Any, argument: Any) -> Any:
     @intrinsic
     def function(typing: Any, value: Any) -> Any:

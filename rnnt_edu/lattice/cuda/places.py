@@ -7,7 +7,7 @@ from numba import cuda
 
 from ..plan import Plan
 from .kernels import Kernel
-from .primitives import stride
+from .primitives import raise_flag, stride
 from .rows import arc_bias, has_arc, locate, served_by
 
 Array = Any
@@ -21,7 +21,7 @@ def place(plan: Plan, scores: Array, W: int, weights: Array, overflow: Array) ->
         for arc in stride(0, nodes.arcs, 1):
             u, n, k, j = locate(plan, nodes, arc)
             if not scores[i][k] < math.inf:
-                overflow[nodes.b] = 1
+                raise_flag(overflow, nodes.b)
             if has_arc(plan, nodes.b, u, n, k, j):
                 weights[nodes.b][n, k, j] = scores[i][k] + arc_bias(plan, nodes.b, nodes.t, k)
 

@@ -1,4 +1,4 @@
-"""What the kernels need beyond Numba's CUDA: from `instructions.py`, or from `simulated.py`.
+"""What the kernels need beyond Numba's CUDA: from `instructions.py`, or from the simulator.
 
 A *team* is a few neighbouring threads of one warp, which work on one row of logits together.
 A *chunk* is 16 aligned bytes of a row, as one instruction loads them. It stays packed until it is
@@ -12,7 +12,9 @@ import numpy as np
 
 from .device import SIMULATED
 
-_side = importlib.import_module(".simulated" if SIMULATED else ".instructions", __package__)
+_side = importlib.import_module(
+    ".simulator.primitives" if SIMULATED else ".instructions", __package__
+)
 
 int32: Any = np.int32
 uint32: Any = np.uint32
@@ -39,6 +41,8 @@ prefetch = _side.prefetch
 """(row, at): start to bring a number into the nearest cache, and do not wait for it."""
 atomic_add = _side.atomic_add
 """(numbers, at, value)."""
+raise_flag = _side.raise_flag
+"""(flags, at): store 1. Any number of threads may do so at once, since they all agree."""
 
 quick_exp = _side.quick_exp
 """float32's exp in two instructions, for `math.exp`'s eight. Its relative error grows with |x|."""

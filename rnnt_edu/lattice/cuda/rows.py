@@ -15,7 +15,16 @@ from .. import scalars
 from ..plan import Plan
 from .kernels import Kernel
 from .numbers import FORMATS
-from .primitives import device_function, from_boundary, int32, memory, stride, sync_team, uint32
+from .primitives import (
+    device_function,
+    from_boundary,
+    int32,
+    memory,
+    raise_flag,
+    stride,
+    sync_team,
+    uint32,
+)
 from .softmax import LOADS, Teams, normaliser, row_access, team_sum, tile_writer
 
 Array = Any
@@ -91,7 +100,7 @@ def score_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
                 if lane == 0:
                     normalisers[nodes.row][s, 0], normalisers[nodes.row][s, 1] = peak, log_sum
                     if not peak + log_sum < infinity:
-                        overflow[b] = 1
+                        raise_flag(overflow, b)
                 for arc in stride(lane, nodes.arcs, TEAM):
                     u, n, k, j = locate(plan, nodes, arc)
                     if has_arc(plan, b, u, n, k, j):
@@ -142,7 +151,8 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
         clamp: float,
         out: Array,
     ) -> None:
-        values, through = memory.local.array(CHUNK, real), cuda.shared.array((SLOTS, BLOCK), real)
+        values = memory.local.array(CHUNK, real)
+        through = cuda.shared.array((SLOTS, BLOCK), real)
         (team, lane), thread = divide(cuda.grid(1), TEAM), cuda.threadIdx.x
         for slot in range(SLOTS):
             through[slot, thread] = zero

@@ -1,46 +1,41 @@
-"""Plain Python for each of `primitives.py`'s names, for kernels that run in Numba's simulator."""
+"""Plain Python for each name in `cuda/primitives.py`."""
 
-import threading
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from .device import CHUNK_BYTES
+from ..device import CHUNK_BYTES
+from .grid import atomically
+from .threads import current
 
 Array = Any
 Chunk = Any
 
 # `cuda.local` exists only in the module of the kernel that is being simulated.
-memory: Any = SimpleNamespace(local=SimpleNamespace(array=np.empty))
-stride: Any = range
-_adding = threading.Lock()
-_teams: dict[tuple[int, int], tuple[threading.Barrier, list[Any]]] = {}
+memory = SimpleNamespace(local=SimpleNamespace(array=np.empty))
+stride = range
 
 
 def device_function(function: Callable[..., Any]) -> Any:
     return function
 
 
-def _meet(size: int) -> tuple[threading.Barrier, list[Any], int]:
-    # The simulator runs one block at a time, so the thread's index names its team.
-    team, lane = divmod(threading.current_thread().threadIdx.x, size)  # type: ignore[attr-defined]
-    fresh = threading.Barrier(size, timeout=60), [None] * size
-    return *_teams.setdefault((size, team), fresh), lane
+def _team(size: int) -> range:
+    first = current().thread_id // size * size
+    return range(first, first + size)
 
 
 def sync_team(size: int) -> None:
-    _meet(size)[0].wait()
+    thread = current()
+    thread.team = _team(size)
+    thread.meet(team=thread.team)
+    thread.team_syncs += 1
 
 
 def swap(value: float, distance: int, size: int) -> float:
-    barrier, slots, lane = _meet(size)
-    slots[lane] = value
-    barrier.wait()
-    theirs = slots[lane ^ distance]
-    barrier.wait()
-    return theirs
+    return current().meet(value, _team(size))[current().thread_id % size ^ distance]
 
 
 def from_boundary(table: Array, row: int) -> tuple[Array, int]:
@@ -57,7 +52,7 @@ def _chunk(numbers: Array, at: int) -> Array:
 
 
 def load_chunk(numbers: Array, at: int) -> Chunk:
-    return _chunk(numbers, at).copy()
+    return np.asarray(_chunk(numbers, at))
 
 
 def store_chunk(numbers: Array, at: int, chunk: Chunk) -> None:
@@ -73,12 +68,15 @@ def unpack(chunk: Chunk, registers: Array) -> None:
 
 
 def prefetch(row: Array, at: int) -> None:
-    row.flat[at]  # it must exist
+    assert 0 <= at < row.size
 
 
 def atomic_add(numbers: Array, at: int, value: float) -> None:
-    with _adding:
-        numbers[at] += value
+    atomically(lambda: numbers.__setitem__(at, numbers[at] + value))
+
+
+def raise_flag(flags: Array, at: int) -> None:
+    atomically(flags.__setitem__, at, 1)
 
 
 def quick_exp(x: float) -> np.float32:

@@ -1,0 +1,10 @@
+"""Runs a kernel as Python, one thread at a time, and reports what would go wrong on a GPU.
+
+Each thread runs until it must wait, and then the next has its turn, in the same order every time.
+A race is found from who touched a cell since the last barrier, so it need not change the result.
+"""
+
+from .faults import KernelFault
+from .grid import Run, simulate
+
+__all__ = ["KernelFault", "Run", "simulate"]

@@ -1,0 +1,102 @@
+"""One launch: its arguments, the `cuda` that its threads see, and its blocks in turn."""
+
+import inspect
+import linecache
+import math
+import re
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from types import FrameType, SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cuda.errors import normalize_kernel_dimensions
+from numba.cuda.simulator.kernel import _push_kernel_context
+from numba.cuda.simulator.kernelapi import (
+    FakeCUDAAtomic,
+    FakeCUDALocal,
+    FakeCUDAModule,
+    swapped_cuda_module,
+)
+
+from .arrays import new_histories, watch
+from .faults import KernelFault
+from .threads import Block, current, indices
+
+MOST_THREADS = 1024
+_one_at_a_time = threading.Lock()
+
+
+class Run(NamedTuple):
+    """What a launch did, for checks that ask how the work was shared."""
+
+    barriers: list[int]
+    """For each block."""
+    touched: list[list[set[str]]]
+    """For each thread of each block, the names of the arrays that it used. Empty if unchecked."""
+
+
+def _allocate(frame: FrameType, kind: str, shape: Any, dtype: Any) -> Any:
+    """An array of junk, which is the same on every run, named as the kernel names it."""
+    values = FakeCUDALocal().array(shape, dtype)
+    values.reshape(-1).view(np.uint8).fill(0xFF)
+    if not current().block.check:
+        return values
+    named = re.match(r"\s*(\w+) *=", linecache.getline(frame.f_code.co_filename, frame.f_lineno))
+    name, is_shared = named[1] if named else f"a {kind} array", kind == "shared"
+    return watch(name, values, new_histories() if is_shared else None, is_shared)
+
+
+def _shared_array(shape: Any, dtype: Any) -> Any:
+    """Each call in the source names one array for each block."""
+    frame, arrays = sys._getframe(1), current().block.shared
+    if (call := (frame.f_code, frame.f_lasti)) not in arrays:
+        arrays[call] = _allocate(frame, "shared", shape, dtype)
+    return arrays[call]
+
+
+class _Atomics:
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return partial(atomically, getattr(FakeCUDAAtomic(), name))
+
+
+def atomically(operation: Callable[..., Any], *args: Any) -> Any:
+    thread = current()
+    thread.is_atomic = True
+    try:
+        return operation(*args)
+    finally:
+        thread.is_atomic = False
+
+
+class _Cuda(FakeCUDAModule):
+    """What the name `cuda` means inside a simulated kernel."""
+
+    shared = SimpleNamespace(array=_shared_array)
+    local = SimpleNamespace(
+        array=lambda shape, dtype: _allocate(sys._getframe(1), "local", shape, dtype)
+    )
+    atomic = _Atomics()
+
+
+def simulate(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = True) -> Run:
+    """Run a `cuda.jit` kernel on NumPy arrays. With `check`, the first fault raises."""
+    function, (grid, size) = kernel.py_func, normalize_kernel_dimensions(blocks, threads)
+    if not 1 <= math.prod(size) <= MOST_THREADS or min(*grid, *size) < 1:
+        raise KernelFault(
+            f"The launch asks for {blocks} blocks of {threads} threads. A GPU needs at least one "
+            f"block, and refuses a block of more than {MOST_THREADS:,} threads or of none."
+        )
+    if check:
+        histories, named = new_histories(), inspect.signature(function).bind(*args).arguments
+        args = tuple(watch(name, value, histories) for name, value in named.items())
+    cuda, run = _Cuda(grid, size, 0), Run([], [])
+    with _one_at_a_time, _push_kernel_context(cuda), swapped_cuda_module(function, cuda):
+        for index in indices(grid):
+            block = Block(partial(function, *args), index, grid, size, check)
+            block.run()
+            run.barriers.append(block.barriers)
+            run.touched.append([thread.touched for thread in block.threads])
+    return run
