@@ -1,17 +1,15 @@
 """Time, memory and error: forward and backward through the public function."""
 
-import os
 import statistics
 import time
-import tracemalloc
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from .allocations import cpu_peak_bytes
 from .work import OURS, Setting, Work
 
 FLOOR, BESIDE = "memory floor", "our rnnt"
@@ -49,24 +47,13 @@ def gradient_errors(work: Work, exact: Work) -> dict[str, float]:
 
 
 def peak_bytes(function: Callable[[], object], device: torch.device) -> int:
-    """The most memory that a call holds at once, beyond its inputs.
-
-    On a CPU this is torch's peak plus NumPy's, so it is an upper bound where both allocate.
-    """
-    if device.type == "cuda":
-        torch.cuda.reset_peak_memory_stats(device)
-        before = torch.cuda.memory_allocated(device)
-        function()
-        return torch.cuda.max_memory_allocated(device) - before
-    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces every start
-    with torch.autograd.profiler.profile(profile_memory=True) as profiler:
-        tracemalloc.start()
-        function()
-        by_numpy = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-    events: Any = profiler.kineto_results
-    changes = sorted((e.start_ns(), e.nbytes()) for e in events.events() if e.name() == "[memory]")
-    return by_numpy + max(accumulate((size for _, size in changes), initial=0))
+    """The most memory that a call holds at once, beyond its inputs."""
+    if device.type != "cuda":
+        return cpu_peak_bytes(function)
+    torch.cuda.reset_peak_memory_stats(device)
+    before = torch.cuda.memory_allocated(device)
+    function()
+    return torch.cuda.max_memory_allocated(device) - before
 
 
 def time_once(function: Callable[[], object], device: torch.device) -> float:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 import torch
 
 from .. import fused_rnnt_loss, gather_band, prune_band, pruned_loss, rnnt_loss, simple_loss
-from .allocations import cpu_peak_bytes
 from .measure import peak_bytes
 
 METHODS = ("full", "pruned", "fused")
@@ -56,9 +55,5 @@ def measure_bytes(
     steps, peaks = training_steps(B, T, U, V, D, W, device, dtype), {}
     for method in methods:
         steps[method]()  # compiles the kernels, and makes each `.grad`
-        peaks[method] = (
-            cpu_peak_bytes(steps[method])
-            if device.type == "cpu"
-            else peak_bytes(steps[method], device)
-        )
+        peaks[method] = peak_bytes(steps[method], device)
     return peaks
