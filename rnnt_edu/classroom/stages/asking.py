@@ -5,7 +5,7 @@ This catches a shortcut, under any alias. It is no defence against code that att
 
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -45,10 +45,4 @@ def unaided(function: Callable[..., Any], *args: Any) -> Any:
         threading.setprofile(before[1])
     if borrowed:
         raise Mistake(f"Your code called {borrowed[0]}. Only code that you wrote earns marks.")
-    return result
-
-
-def unpack(result: Any, *names: str) -> Sequence[Any]:
-    if not isinstance(result, tuple | list) or len(result) != len(names):
-        raise Mistake(f"Return {len(names)} values: {', '.join(names)}.")
     return result

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from ... import Inspection, ctc_loss, inspect_ctc, joint_ctc_ce_loss, smoothed_cross_entropy
-from .asking import ask, unpack
+from ..checking import unpack
+from .asking import ask
 from .cases import Case, V
 
 VISIBLE = [(4, 2), (6, 3), (8, 4), (3, 0)]

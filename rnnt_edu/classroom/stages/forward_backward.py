@@ -7,7 +7,8 @@ import torch
 from ... import rnnt_loss
 from ...lattice.logspace import log_add
 from ...losses.rnnt import loops
-from .asking import ask, unpack
+from ..checking import unpack
+from .asking import ask
 from .cases import Case, split_arcs
 
 VISIBLE = [(3, 2), (4, 3), (2, 4), (3, 0)]

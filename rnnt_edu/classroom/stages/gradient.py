@@ -5,8 +5,8 @@ from typing import Any
 import torch
 
 from ... import rnnt_loss
-from ..checking import Mistake
-from .asking import ask, unaided, unpack
+from ..checking import Mistake, unpack
+from .asking import ask, unaided
 from .cases import Case, V, split_arcs
 
 VISIBLE = [(3, 2), (4, 3), (2, 4), (3, 0)]

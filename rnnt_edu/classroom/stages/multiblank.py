@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from ... import Inspection, inspect_multiblank, multiblank_loss
-from .asking import ask, unpack
+from ..checking import unpack
+from .asking import ask
 from .cases import Case, V
 
 VISIBLE = [(4, 2), (5, 1), (7, 3), (3, 0)]
