@@ -2,6 +2,7 @@
 
 from .description import NO_ARC, Arc, Band, Lattice
 from .engine import PathSum, lattice_loss, sum_paths
+from .faults import KernelFault
 from .inspection import Inspection, Path, Step, inspect_logits, inspect_scores
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "Arc",
     "Band",
     "Inspection",
+    "KernelFault",
     "Lattice",
     "Path",
     "PathSum",

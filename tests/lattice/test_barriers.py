@@ -14,6 +14,7 @@ import pytest
 import torch
 
 from rnnt_edu.classroom.checking import Mistake
+from rnnt_edu.lattice import KernelFault
 from tests.contract import SIMULATED, SUBJECTS
 
 if not SIMULATED:
@@ -21,7 +22,6 @@ if not SIMULATED:
 
 from rnnt_edu.classroom.exercises import cuda_kernel as exercises  # noqa: E402
 from rnnt_edu.classroom.stages import checker  # noqa: E402
-from rnnt_edu.lattice.cuda.simulator import KernelFault  # noqa: E402
 
 CHAPTERS = Path(__file__).parents[2] / "chapters"
 LOSSES = {"06": "rnnt", "08": "ctc", "09": "cross_entropy", "10": "multiblank", "11": "tdt"}

@@ -9,12 +9,13 @@ import pytest
 import torch
 from numba import cuda
 
+from rnnt_edu.lattice import KernelFault
 from rnnt_edu.lattice.cuda.device import SIMULATED, launch
 
 if not SIMULATED:
     pytest.skip("a GPU checks nothing", allow_module_level=True)
 
-from rnnt_edu.lattice.cuda.simulator import KernelFault, simulate  # noqa: E402
+from rnnt_edu.lattice.cuda.simulator import simulate  # noqa: E402
 
 
 def fault(kernel, blocks, threads, *args):

@@ -1,8 +1,6 @@
 """Checks for chapter 6. They launch the reader's kernels on a GPU, or else in the simulator."""
 
 import math
-from typing import Any
-from unittest import mock
 
 import torch
 from torch import Tensor
@@ -20,25 +18,12 @@ from .trials import FLOAT32, Answer, draw_sizes, exercise
 DEVICE = "cpu" if SIMULATED else "cuda"
 
 
-def _launch(answer: Answer, blocks: int, threads: int, *args: Tensor) -> None:
+def _launch(answer: Answer, blocks: int, threads: int, *args: Tensor) -> int | None:
+    """How many barriers the first block passed. A GPU does not tell."""
     if not hasattr(answer.function, "forall"):
         raise Mistake("This is not a kernel yet: put @cuda.jit above it.")
-    answer.run(launch, answer.function, blocks, threads, *args)
-
-
-def _count_barriers(answer: Answer, threads: int, *args: Tensor) -> list[int]:
-    """Launch one block in the simulator, and count the barriers that each thread passes."""
-    from numba.cuda.simulator.kernel import BlockThread
-
-    counts, wait = [0] * threads, BlockThread.syncthreads
-
-    def counted(thread: Any) -> None:
-        counts[thread.threadIdx.x] += 1
-        wait(thread)
-
-    with mock.patch.object(BlockThread, "syncthreads", counted):
-        _launch(answer, 1, threads, *args)
-    return counts
+    run = answer.run(launch, answer.function, blocks, threads, *args)
+    return run and run.barriers[0]
 
 
 @exercise
@@ -63,20 +48,11 @@ def tall_beta_kernel(answer: Answer, seed: int) -> None:
     beta = torch.full((T + 1, U + 1), -math.inf, dtype=torch.float64, device=DEVICE)
     beta[T, U] = 0.0
     tables, given = [x.contiguous().to(DEVICE) for x in (blank, label)], f"T={T}, U={U}, 3 threads"
-    if SIMULATED:
-        counts = _count_barriers(answer, 3, *tables, beta)
-    else:  # a GPU does not tell
-        _launch(answer, 1, 3, *tables, beta)
-        counts = [T + U]
-    # These two come first, because with either the table may be right or wrong by luck.
-    if len(set(counts)) > 1:
-        raise Mistake(f"the threads pass {counts} barriers. All must reach every one.", given)
-    if counts[0] == 0:
-        raise Mistake("there is no barrier, so a thread may read a cell too early.", given)
+    barriers = _launch(answer, 1, 3, *tables, beta)
     expected = inspect_rnnt(*batch, blank=0)[0].beta
     compare("beta", beta, expected, axes="tu", backwards=True, given=given)
-    if counts[0] > T + U:
-        raise Mistake(f"beta is right, but takes {counts[0]} barriers; {T + U} will do.", given)
+    if barriers and barriers > T + U:
+        raise Mistake(f"beta is right, but takes {barriers} barriers; {T + U} will do.", given)
 
 
 @exercise

@@ -3,7 +3,6 @@
 A check prints its verdict and raises nothing, so it never stops Run All.
 """
 
-import re
 import reprlib
 import secrets
 import traceback
@@ -14,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...lattice import KernelFault
 from ..checking import Mistake, as_numbers
 
 Check = Callable[[Any], None]
@@ -24,10 +24,6 @@ FRESH_SEEDS = 2
 """How many new ones follow, so that no answer can be fitted to the inputs."""
 FLOAT32 = 2e-5
 """The absolute error of a right answer that keeps its tables in float32 and takes a difference."""
-
-# The starting code's error has no message, but for the thread that the CUDA simulator names.
-# torch raises the same type, with a message, at a wrong dtype.
-_NO_MESSAGE = re.compile(r"(tid=\[[^]]*] ctaid=\[[^]]*])?")
 
 
 class _NotAttempted(Exception):
@@ -57,8 +53,11 @@ class Answer:
         """`action(*args)`, where that runs the reader's code or uses what it made."""
         try:
             return action(*args)
+        except KernelFault as fault:
+            raise Mistake(str(fault)) from None
         except Exception as error:
-            if isinstance(error, NotImplementedError) and _NO_MESSAGE.fullmatch(str(error)):
+            # The starting code's error has no message. torch raises one with, at a wrong dtype.
+            if isinstance(error, NotImplementedError) and not str(error):
                 raise _NotAttempted from None
             raise Mistake(f"{blame} raised {_name(error)}{self._last_own_line(error)}") from None
 

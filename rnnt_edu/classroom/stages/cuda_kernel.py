@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from ... import inspect_rnnt, rnnt_loss
-from ...lattice.cuda.device import SIMULATED
+from ...lattice import KernelFault
+from ...lattice.cuda.device import SIMULATED, launch
 from ..checking import Mistake
 from .asking import unaided
 from .cases import Case
@@ -17,8 +18,6 @@ UNTOUCHED = 777.0
 
 if not SIMULATED:
     raise RuntimeError("numba.cuda was imported without the simulator; restart the kernel")
-
-from ...lattice.cuda.simulator import KernelFault, Run, simulate  # noqa: E402
 
 
 class _Tables:
@@ -43,9 +42,9 @@ def _run(
     if not hasattr(kernel, "forall"):
         raise Mistake("This is not a kernel: keep @cuda.jit above it.")
     out = torch.full_like(like, UNTOUCHED)
-    args = [x.numpy().copy() if isinstance(x, Tensor) else x for x in inputs]
+    copies = [x.clone() if isinstance(x, Tensor) else x for x in inputs]
     try:
-        run = unaided(simulate, kernel, blocks, threads, *args, out.numpy())
+        run = unaided(launch, kernel, blocks, threads, *copies, out)
     except KernelFault as fault:
         raise Mistake(str(fault)) from None
     if sharers > 1 and (out != UNTOUCHED).any():
@@ -53,7 +52,7 @@ def _run(
     return out
 
 
-def _check_sharing(kernel: Any, run: Run, shares_output: bool) -> None:
+def _check_sharing(kernel: Any, run: Any, shares_output: bool) -> None:
     """One thread that does everything has no race, and has missed the point."""
     source, *_, output = inspect.signature(kernel.py_func).parameters
     for name in (source, output) if shares_output else (source,):

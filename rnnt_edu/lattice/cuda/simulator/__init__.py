@@ -4,7 +4,6 @@ Each thread runs until it must wait, and then the next has its turn, in the same
 A race is found from who touched a cell since the last barrier, so it need not change the result.
 """
 
-from .faults import KernelFault
 from .grid import Run, simulate
 
-__all__ = ["KernelFault", "Run", "simulate"]
+__all__ = ["Run", "simulate"]

@@ -6,12 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .faults import BadIndex, KernelFault, kernel_lines
+from ...faults import KernelFault
+from .naming import kernel_lines
 from .races import ATOMIC, READS, WRITES, History
 from .threads import current
 
 Histories = dict[int, History]
 """By address, so that two arguments over the same memory share theirs."""
+
+
+class BadIndex(KernelFault, IndexError):
+    pass
 
 
 class Memory:

@@ -21,8 +21,8 @@ from numba.cuda.simulator.kernelapi import (
     swapped_cuda_module,
 )
 
+from ...faults import KernelFault
 from .arrays import new_histories, watch
-from .faults import KernelFault
 from .threads import Block, current, indices
 
 MOST_THREADS = 1024

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .faults import KernelFault, Line, kernel_lines
+from ...faults import KernelFault
+from .naming import Line, kernel_lines
 from .threads import Thread
 
 READS, WRITES, ATOMIC = "reads", "writes", "atomically changes"

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numba.cuda.simulator.kernelapi import Dim3
 
-from .faults import KernelFault, Line, kernel_lines, name_threads
+from ...faults import KernelFault
+from .naming import Line, kernel_lines, name_threads
 
 Index = tuple[int, int, int]
 

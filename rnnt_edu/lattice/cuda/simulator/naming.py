@@ -1,4 +1,4 @@
-"""What the simulator refuses, and how it names threads and lines."""
+"""How the simulator's messages name threads and lines."""
 
 import linecache
 import sys
@@ -7,14 +7,6 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 _OWN = (str(__package__), "numba.", "threading")
-
-
-class KernelFault(RuntimeError):
-    """The kernel does something whose result on a GPU is undefined."""
-
-
-class BadIndex(KernelFault, IndexError):
-    pass
 
 
 class Line(NamedTuple):
