@@ -48,7 +48,8 @@ def prepare(plan: Plan, device: torch.device) -> SentPlan:
     tables = [x for x in plan if isinstance(x, np.ndarray)]
     tables.sort(key=lambda x: x.dtype.kind)  # float64 first, where it is aligned
     pieces = [x.ravel().view(np.int32) if x.dtype.kind == "f" else x.ravel() for x in tables]
-    words = torch.empty(sum(map(len, pieces)), dtype=torch.int32, pin_memory=device.type == "cuda")
+    size, pinned = sum(map(len, pieces)), device.type == "cuda"
+    words = torch.empty(size, dtype=torch.int32, device="cpu", pin_memory=pinned)
     np.concatenate(pieces, out=words.numpy())
     memory = words.to(device, non_blocking=True)
     address, places = memory.data_ptr(), {}
