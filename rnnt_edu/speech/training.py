@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.optim.lr_scheduler import LambdaLR
 from torch.optim.swa_utils import AveragedModel
-from tqdm.auto import trange
+from tqdm import trange
 
 from .corpus import Task, Utterance
 from .gradient import BatchGradient

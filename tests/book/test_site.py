@@ -93,7 +93,7 @@ def test_equations_keep_their_box_and_colours(page):
     page.goto(FORWARD)
     boxed = page.locator("div.math", has=page.locator(".fbox")).first
     colours = boxed.locator(".mord").evaluate_all("all => all.map(e => getComputedStyle(e).color)")
-    assert {"rgb(0, 114, 178)", "rgb(213, 94, 0)"} <= set(colours)
+    assert {"rgb(26, 128, 201)", "rgb(213, 94, 0)"} <= set(colours)
 
 
 def test_the_explorer_answers_a_hover(page):
