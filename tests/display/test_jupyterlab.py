@@ -98,6 +98,12 @@ def test_every_widget_survives_keys_saving_and_reopening(browser, tmp_path, subt
                 assert answers_keys(widget)
         check_nothing_is_broken(notebook)
 
+        notebook.page.set_viewport_size({"width": 390, "height": 900})
+        notebook.page.evaluate("jupyterapp.shell.collapseLeft()")
+        for cell, name in cells.items():
+            with subtests.test("on a phone", widget=name):
+                assert flaws(notebook.widget(cell)) == []
+
         # A notebook that anything else has changed is no longer trusted.
         saved = nbformat.read(tmp_path / "root" / "widgets.ipynb", 4)
         saved.cells[0].source = "# A friend's widgets"
