@@ -17,7 +17,7 @@ Measured = Mapping[int | str, Mapping[str, float]]
 
 def draw_radii(lattice: Inspection, bands: Mapping[str, Tensor], words: Sequence[str]) -> None:
     """Some bands (T, W) on one small lattice."""
-    _, axes = plt.subplots(1, len(bands), figsize=(8.4, 3.2))
+    _, (axes,) = plt.subplots(1, len(bands), figsize=(8.4, 3.2), squeeze=False)
     for ax, (title, band) in zip(axes, bands.items()):
         draw_lattice(lattice, vocabulary=words, arcs=None, title=title, ax=ax)
         outline_band(ax, band[:, 0].tolist(), band.shape[1])

@@ -28,7 +28,9 @@ def draw_pulls(groups: Mapping[str, tuple[Sequence[str], Tensor, Tensor]]) -> Fi
 
 def draw_feasible(finite: Mapping[str, Sequence[Sequence[bool]]]) -> Figure:
     """For each set of durations, a table [T - 1][U] of whether the lattice has a path."""
-    figure, axes = plt.subplots(1, len(finite), figsize=(WIDEST, 2.5), sharey=True)
+    figure, (axes,) = plt.subplots(
+        1, len(finite), figsize=(WIDEST, 2.5), sharey=True, squeeze=False
+    )
     for ax, (title, table) in zip(axes, finite.items()):
         found = np.array(table)
         for (t, u), has_path in np.ndenumerate(found):
