@@ -8,6 +8,7 @@ from pathlib import Path
 from sphinx.cmd.build import build_main
 
 from .chapters import BOOK, read_chapters
+from .downloads import build_wheel
 from .sources import write_sources
 from .widgets import WidgetError, make_live
 
@@ -30,10 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         for chapter in chapters:
             make_live(chapter, into / "widgets", run=not draft or chapter.number in options.run)
-    except WidgetError as error:
+        write_sources(chapters, build_wheel(into / "wheel"), into / "source", draft=draft)
+    except (WidgetError, ValueError) as error:
         print(error, file=sys.stderr)
         return 1
-    write_sources(chapters, into / "source", draft=draft)
 
     # Sphinx warns about a page only when it reads it, so a failed build must not leave a cache.
     cache, site = into / "doctrees", into / "html"

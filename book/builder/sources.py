@@ -10,6 +10,8 @@ from rnnt_edu.classroom.reader.markdown import GENERATED
 
 from .api import api_pages
 from .chapters import BOOK, CHAPTERS, Chapter
+from .downloads import with_offer
+from .figures import describe_figure
 from .links import Links
 from .references import references
 from .solutions import solutions
@@ -18,7 +20,7 @@ _APPENDICES = ("notation", "conventions", "debugging", "solutions", "instructors
 _MANUAL_ENDS = ("api", "contributing")
 
 
-def write_sources(chapters: list[Chapter], folder: Path, *, draft: bool) -> None:
+def write_sources(chapters: list[Chapter], wheel: Path, folder: Path, *, draft: bool) -> None:
     links, api = Links(draft), api_pages()
     pages = {path.stem: path.read_text(encoding="utf-8") for path in sorted(BOOK.glob("*.md"))}
     listed = "\n".join(f"- {chapter.link(chapter.title)}" for chapter in chapters)
@@ -33,7 +35,8 @@ def write_sources(chapters: list[Chapter], folder: Path, *, draft: bool) -> None
         for name, text in pages.items()
     }
     texts["index.md"] += _navigation(chapters, list(pages))
-    texts |= api | {f"chapters/{c.path.name}": _notebook(c, links) for c in chapters}
+    texts |= api | {f"chapters/{c.path.name}": _notebook(c, wheel, links) for c in chapters}
+    links.files |= {f"files/{path.name}": path for path in [wheel, *(c.path for c in chapters)]}
     files = {name: text.encode() for name, text in texts.items()}
     _mirror(files | {name: path.read_bytes() for name, path in links.files.items()}, folder)
 
@@ -53,18 +56,20 @@ def _toctree(pages: Iterable[str], *options: str) -> str:
     return "\n".join(["", "```{toctree}", *(f":{option}" for option in options), *pages, "```", ""])
 
 
-def _notebook(chapter: Chapter, links: Links) -> str:
+def _notebook(chapter: Chapter, wheel: Path, links: Links) -> str:
     notebook = copy.deepcopy(chapter.notebook)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = links.rewrite(cell.source, CHAPTERS)
         elif cell.cell_type == "code":
+            describe_figure(cell, chapter.path.name)
             # A stored progress bar is an empty output, which would be drawn as an empty box.
             cell.outputs = [
                 output
                 for output in cell.outputs
                 if output.get("text") != "" and output.get("data") != {"text/plain": ""}
             ]
+    notebook.cells[0].source = with_offer(notebook.cells[0].source, chapter.path, wheel)
     return nbformat.writes(notebook)
 
 

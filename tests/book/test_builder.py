@@ -6,6 +6,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from book.builder import widgets
 from book.builder.chapters import BOOK, CHAPTERS, Chapter, read_chapters
 from book.builder.docstrings import as_restructured_text
+from book.builder.figures import describe_figure
 from book.builder.links import Links
 from book.builder.references import references
 from book.builder.solutions import solutions
@@ -79,6 +80,15 @@ def test_a_work_cited_in_several_ways_is_listed_once():
 def test_a_docstring_keeps_its_stars_and_shows_its_example_as_code():
     text = as_restructured_text("Gives a *b of `c*d`s.\n\nx = f(*y)")
     assert text == "Gives a \\*b of `c*d`\\ s.\n\n::\n\n    x = f(*y)"
+
+
+@pytest.mark.parametrize(("figures", "metadata"), [(1, {}), (1, {"alt": " "}), (2, {"alt": "One"})])
+def test_a_figure_with_no_alt_text_of_its_own_stops_the_build(figures, metadata):
+    outputs = [new_output("display_data", {"image/png": ""})] * figures
+    with pytest.raises(ValueError, match="cell plot of 01_title.ipynb"):
+        describe_figure(
+            new_code_cell(id="plot", outputs=outputs, metadata=metadata), "01_title.ipynb"
+        )
 
 
 def widget_cell(source):

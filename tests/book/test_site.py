@@ -3,11 +3,13 @@
 import subprocess
 import sys
 import threading
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 import rnnt_edu
@@ -184,6 +186,28 @@ def test_the_api_reference_has_every_loss(site):
     pages = "".join(path.read_text(encoding="utf-8") for path in site.glob("api/*.html"))
     for name in set(rnnt_edu.__all__) - {"examples"}:
         assert f'.{name}"' in pages
+
+
+def test_every_chapter_offers_its_notebook_and_the_wheel(site):
+    for chapter in read_chapters():
+        offer = parsed(site, chapter).select_one(".run-chapter")
+        wheel, notebook = (site / "chapters" / link["href"] for link in offer.select("a[download]"))
+        assert notebook.read_bytes() == chapter.path.read_bytes()
+        assert zipfile.Path(wheel, f"rnnt_edu/chapters/{notebook.name}").exists()
+        assert f"pip install {wheel.name}" in offer.select_one("pre").text
+
+
+def test_every_figure_has_its_alt_text(site):
+    for chapter in read_chapters():
+        shown = {image["alt"] for image in parsed(site, chapter).select("article img")}
+        written = {cell.metadata.alt for cell in chapter.notebook.cells if "alt" in cell.metadata}
+        assert written and written <= shown
+        assert all(alt.startswith("A still of") for alt in shown - written)
+
+
+def parsed(site, chapter):
+    page = site / "chapters" / f"{chapter.path.stem}.html"
+    return BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser")
 
 
 def test_no_page_names_the_folder_that_it_was_built_in(site):
