@@ -1,129 +1,153 @@
-"""Running nbgrader on one submission at a time, and saying how each run ended."""
+"""Grading notebooks on all cores, and putting each one's marks and feedback in the course."""
 
 import logging
+import os
 import shutil
+import signal
 import tempfile
 import warnings
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import nbformat
-from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
-from nbgrader.api import Gradebook
-from nbgrader.converters import Autograde, NbGraderException
+from nbgrader.converters import Autograde, GenerateFeedback
+from nbgrader.preprocessors import AssignLatePenalties, Execute
+from nbgrader.utils import parse_utc
 
-from .course import open_course
-from .feedback import TIMEOUT
-from .marksheet import Result
-from .restoring import grade_id, release_folder
-from .submissions import RECEIPTS, Submission, Ungradable, choose_notebook, find_submissions
+from . import copying
+from .course import steps
+from .intake import Job
+from .records import Assignment
+from .restoring import work_digest
+from .running import RunCells
+from .submissions import RECEIPTS
 
 # What nbgrader would log about a failure goes into the student's row.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
 
 
-class _Autograde(Autograde):
-    """Keeps the cause of a failure, which nbgrader only logs."""
-
-    cause: Exception | None = None
-
-    def convert_single_notebook(self, notebook_filename: str) -> None:
-        try:
-            super().convert_single_notebook(notebook_filename)
-        except Exception as error:
-            self.cause = error
-            raise
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Grader:
-    """Grades one assignment into a course's gradebook."""
+    """Runs nbgrader's steps itself, because `Autograde` deletes a student's graded notebook before
+    it starts on the new one. Here nothing in the course changes until a notebook has run."""
 
-    def __init__(self, folder: Path, assignment: str, *, timeout: int | None = None) -> None:
-        self.course, self.assignment = open_course(folder), assignment
-        self.submitted = Path(self.course.root, self.course.submitted_directory)
+    def __init__(self, assignment: Assignment, *, timeout: int | None = None) -> None:
+        self.assignment, self.config = assignment, assignment.course.config
         if timeout is not None:
-            if timeout < 1:
-                raise ValueError(f"the timeout is {timeout}; expected at least 1 second")
-            self.course.config.Execute.timeout = timeout
-        with self._gradebook() as book:
-            names = sorted(known.name for known in book.assignments)
-            if assignment not in names:
-                raise ValueError(
-                    f"the gradebook has no assignment {assignment!r}, only {names}; "
-                    "`nbgrader generate_assignment NAME --force` adds one"
-                )
-            entry = book.find_assignment(assignment)
-            if len(entry.notebooks) != 1:
-                raise ValueError(f"{assignment} is not one notebook; use `nbgrader autograde`")
-            self.max_score, self.filename = entry.max_score, f"{entry.notebooks[0].name}.ipynb"
-        self.others = set(names) - {assignment}
-        self.release = nbformat.read(release_folder(self.course, assignment) / self.filename, 4)
+            self.config.Execute.timeout = timeout
+        self.sanitize = steps(self.config, Autograde, "sanitize_preprocessors")
+        grade = steps(self.config, Autograde, "autograde_preprocessors")
+        at = next(i for i, step in enumerate(grade) if issubclass(step, Execute))
+        self.sanitize, self.score = self.sanitize + grade[:at], grade[at + 1 :]
+        feedback = GenerateFeedback(assignment.course, config=self.config, log=_SILENT)
+        self.exporter = feedback.exporter_class(config=feedback.config, log=_SILENT)
+        for step in feedback.preprocessors:
+            self.exporter.register_preprocessor(step)
 
-    def find(self, folder: Path | None = None) -> list[Submission]:
-        """What is in `folder`, and an empty submission for each other student in the gradebook."""
-        folder = folder or self.submitted
-        if not folder.is_dir():
-            raise NotADirectoryError(f"{folder} is not a folder of submissions")
-        if not (found := find_submissions(folder, skip=self.others)):
-            raise ValueError(f"{folder} holds no submissions")
-        with self._gradebook() as book:
-            absent = {student.id for student in book.students} - {each.id for each in found}
-        return found + [Submission(student, []) for student in sorted(absent)]
-
-    def grade(self, submission: Submission) -> Result:
-        file, score = "", None
+    def grade(self, jobs: Sequence[Job], workers: int) -> Generator[Job, None, None]:
+        """Yield each job once it is stored. Kernels are processes, so threads can tend them."""
+        runners = [RunCells(config=self.config, log=_SILENT) for _ in jobs]
+        pool = ThreadPoolExecutor(workers)
         try:
-            path, notebook = choose_notebook(submission.files, self.release)
-            file = path.name
-            self._autograde(submission.id, notebook, path.parent)
-            status, detail = self._outcome(submission.id)
-            with self._gradebook() as book:
-                marked = book.find_submission(self.assignment, submission.id)
-                score = marked.score - (marked.late_submission_penalty or 0)
-        except Ungradable as refusal:
-            status, detail = refusal.status, str(refusal)
-        who = submission.student, submission.id
-        return Result(*who, self.assignment, status, score, self.max_score, file, detail)
+            pending = {pool.submit(self._run, *pair): pair[0] for pair in zip(jobs, runners)}
+            for future in as_completed(pending):
+                job = pending.pop(future)
+                with _uninterrupted():
+                    try:
+                        self._store(job, future.result())
+                    except Exception as error:
+                        job.record.status = "error"
+                        job.record.note = f"Grading stopped with {type(error).__name__}: {error}"
+                    self.assignment.save_record(job.student, job.record)
+                yield job
+        finally:
+            with _uninterrupted():
+                pool.shutdown(wait=False, cancel_futures=True)
+                for runner in runners:
+                    runner.cancel()
+                pool.shutdown()
 
-    def _gradebook(self) -> Gradebook:
-        return Gradebook(self.course.db_url, self.course.course_id)
+    def _apply(self, classes: Sequence[Any], notebook: NotebookNode, student: str) -> NotebookNode:
+        resources = self.assignment.resources(student)
+        for step in classes:
+            notebook, resources = step(config=self.config, log=_SILENT)(notebook, resources)
+        return notebook
 
-    def _autograde(self, student: str, notebook: NotebookNode, origin: Path) -> None:
-        course = self.course
-        course.assignment_id, course.student_id = self.assignment, student
-        # nbgrader reads a temporary copy, so that no submission is ever changed.
-        with tempfile.TemporaryDirectory(dir=course.root) as staging:
-            course.submitted_directory = Path(staging).name
-            folder = Path(course.format_path(course.submitted_directory, student, self.assignment))
-            folder.mkdir(parents=True)
-            nbformat.write(notebook, folder / self.filename)
-            for name in RECEIPTS:
-                if (origin / name).is_file():
-                    shutil.copy(origin / name, folder)
-            autograde = _Autograde(course, config=course.config, force=True, log=_SILENT)
-            try:
-                with warnings.catch_warnings():
-                    # SQLAlchemy warns about how nbgrader adds each new submission.
-                    warnings.filterwarnings("ignore", "Object of type .* not in session")
-                    autograde.start()
-            except NbGraderException as error:
-                raise _explain(autograde.cause or error) from None
+    def _run(self, job: Job, runner: RunCells) -> NotebookNode:
+        notebook = self._apply(self.sanitize, job.notebook, job.student)
+        source = self.assignment.path("source", ".").parent
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            if source.is_dir():  # for any data that the instructor hands out beside the notebook
+                ignore = shutil.ignore_patterns("*.ipynb", *self.assignment.course.ignore)
+                shutil.copytree(source, folder, ignore=ignore, dirs_exist_ok=True)
+            return runner.preprocess(notebook, {"metadata": {"path": folder}})[0]
 
-    def _outcome(self, student: str) -> tuple[str, str]:
-        folder = self.course.format_path(self.course.autograded_directory, student, self.assignment)
-        errors = {
-            str(grade_id(cell)) if "nbgrader" in cell.metadata else f"cell {number}": names
-            for number, cell in enumerate(nbformat.read(Path(folder, self.filename), 4).cells, 1)
-            if (names := {out.ename for out in cell.get("outputs", []) if "ename" in out})
-        }
-        if stopped := [cell for cell, names in errors.items() if TIMEOUT in names]:
-            return "timed out", f"Stopped in {', '.join(stopped)}. The rest was graded."
-        return "graded", f"Failed: {', '.join(errors)}." if errors else ""
+    def _store(self, job: Job, notebook: NotebookNode) -> None:
+        assignment, path = self.assignment, self.assignment.path("autograded", job.student)
+        earlier = nbformat.read(path, 4) if path.exists() else None
+        time = parse_utc(job.receipts.get("timestamp.txt", b"").decode().strip() or None)
+        with assignment.gradebook() as book, warnings.catch_warnings():
+            # SQLAlchemy warns about how nbgrader adds each new submission.
+            warnings.filterwarnings("ignore", "Object of type .* not in session")
+            entry = book.update_or_create_submission(assignment.name, job.student, timestamp=time)
+            grades = entry.notebooks[0].grades
+            settled = [g for g in grades if g.manual_score is not None and not g.needs_manual_grade]
+            book.db.commit()
+            notebook = self._apply(self.score, notebook, job.student)
+            # nbgrader asks for every hand mark to be reviewed, even if the work is the same.
+            if earlier and work_digest(earlier) == work_digest(notebook):
+                for grade in settled:
+                    grade.needs_manual_grade = False
+                book.db.commit()
+        _replace(path, nbformat.writes(notebook).encode(errors="replace"))
+        for name, content in job.receipts.items():
+            _replace(path.with_name(name), content)
+        if job.record.status == "error":
+            job.record.status = job.record.note = ""
+        job.record.graded = job.stamp
+        self.write_feedback(job.student)
+
+    def graded_students(self) -> set[str]:
+        with self.assignment.gradebook() as book:
+            ids = {each.student.id for each in book.assignment_submissions(self.assignment.name)}
+        return {id for id in ids if self.assignment.path("autograded", id).exists()}
+
+    def write_feedback(self, student: str) -> None:
+        assignment, graded = self.assignment, self.assignment.path("autograded", student)
+        page, notebook = assignment.path("feedback", student), nbformat.read(graded, 4)
+        with assignment.gradebook() as book:
+            entry = book.find_submission(assignment.name, student)
+            can_be_late = entry.timestamp and entry.duedate
+        if can_be_late:  # the penalty depends on the hand marks, and on any extension
+            self._apply([AssignLatePenalties], notebook, student)
+        for name in RECEIPTS:
+            if graded.with_name(name).exists():
+                _replace(page.with_name(name), graded.with_name(name).read_bytes())
+        html, _ = self.exporter.from_notebook_node(notebook, assignment.resources(student))
+        _replace(page.with_suffix(".html"), html.encode(errors="replace"))
 
 
-def _explain(error: Exception) -> Ungradable:
-    if isinstance(error, DeadKernelError):
-        return Ungradable("crashed", "The kernel died, so nothing was scored.")
-    if isinstance(error, TimeoutError):
-        return Ungradable("timed out", "A cell could not be interrupted, so nothing was scored.")
-    return Ungradable("error", f"nbgrader stopped with {type(error).__name__}: {error}")
+def _replace(path: Path, content: bytes) -> None:
+    if path.exists():
+        path.chmod(0o644)  # nbgrader leaves files read-only, and Windows will not replace those
+    copying.write(path, content)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back, so that a student's marks, notebook and page change together."""
+    pressed = []
+    before = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+    if pressed:
+        raise KeyboardInterrupt

@@ -10,9 +10,9 @@ import torch
 
 nbformat = pytest.importorskip("nbformat")
 
-from rnnt_edu.classroom.checking import Mistake  # noqa: E402
-from rnnt_edu.classroom.copying import ASSIGNMENTS, notebooks  # noqa: E402
-from rnnt_edu.classroom.stages import HiddenMistake, checker  # noqa: E402
+from rnnt_edu.classroom.copying import ASSIGNMENTS, CHAPTERS, notebooks  # noqa: E402
+from rnnt_edu.classroom.stages import checker  # noqa: E402
+from rnnt_edu.classroom.stages.verdicts import CheckFailed, HiddenCheckFailed  # noqa: E402
 
 SOURCES = {int(path.name[0]): path for path in notebooks(ASSIGNMENTS)}
 SOLUTION = re.compile(r"### BEGIN SOLUTION.*?### END SOLUTION", re.DOTALL)
@@ -60,6 +60,7 @@ def test_solutions_score_full_marks(number, capsys):
     assert out.count("✓") == 2 * len(stages(number))  # visible and hidden
     assert err == ""
     assert sum(c.metadata.nbgrader.get("points", 0) for c in cells(number).values()) == 100
+    assert nbformat.read(SOURCES[number], 4).cells[-1].metadata.nbgrader.points == 10
 
 
 @pytest.mark.parametrize("number", SOURCES)
@@ -137,6 +138,11 @@ MISTAKES = {
             "built all",
         ),
         (6, "repair", "max(start[t], start[t + 1] - (W - 1))", "start[t]", "start[t="),
+        (6, "repair", "min(start[t], start[t + 1])", "start[t]", "start[t="),
+        (6, "repair", "(T - 1 - t) * (W - 1)", "(T - 1 - t)", "start[t="),
+        (6, "repair", "min(max(row, lowest), highest)", "max(row, lowest)", "start[t="),
+        (1, "forward", "    return alpha", "    return alpha.exp().log()", "T=350"),
+        (3, "weights_kernel", "B * T * rows,", "B * T * rows * (T > 1),", "Ts=[1, 1, 1]"),
     ],
 }
 
@@ -155,7 +161,7 @@ def test_a_typical_mistake_loses_marks_and_is_located(number, stage, right, wron
         number, lambda name, text: text.replace(right, wrong) if name == stage else text
     )
     error = failure(number, stage, names)
-    assert isinstance(error, Mistake | HiddenMistake)
+    assert type(error) is CheckFailed, "a visible check must find it"
     assert message in str(error)
 
 
@@ -271,7 +277,7 @@ def test_answers_remembered_from_the_visible_check_fail_the_hidden_one():
     forward = names["forward"]
     names["check"]("forward", lambda *arcs: remembered.setdefault(arcs[1].shape, forward(*arcs)))
     names["forward"] = lambda blank, label: remembered.get(label.shape, torch.zeros(()))
-    assert isinstance(failure(1, "forward", names), HiddenMistake)
+    assert isinstance(failure(1, "forward", names), HiddenCheckFailed)
 
 
 def test_warnings_and_changed_arguments_cost_nothing(capsys):
@@ -288,6 +294,34 @@ def test_warnings_and_changed_arguments_cost_nothing(capsys):
     assert capsys.readouterr().err == ""
 
 
+def test_the_first_format_keeps_its_inputs():
+    sizes, forward = [], answers(1)["forward"]
+    check = checker("forward_backward", format=1)
+    check("forward", lambda blank, label: sizes.append(label.shape) or forward(blank, label))
+    assert sizes == [(3, 2), (4, 3), (2, 4), (3, 0)]
+
+
+def test_chapter_3s_cells_earn_what_the_guide_says():
+    chapter = [cell.source for cell in nbformat.read(CHAPTERS / "03_backward.ipynb", 4).cells]
+    names = answers(1, with_body("raise NotImplementedError()"))
+
+    def paste(function, *edits):
+        (source,) = (text for text in chapter if text.startswith(f"def {function}("))
+        for edit in edits:
+            source = source.replace(*edit)
+        exec(source.partition("\n\n\n")[0], names)
+        passed = [stage for stage in stages(1) if not failure(1, stage, names)]
+        return sum(cells(1)[f"{stage}-check"].metadata.nbgrader.points for stage in passed)
+
+    assert [paste(name) for name in ("arc_weights", "forward", "backward")] == [0, 20, 35]
+    paste("arc_weights", ("targets):", "targets, blank_id):"), (":, 0]", ":, blank_id]"))
+    times = "return gamma_l, torch.arange(len(label)).double() @ gamma_l"
+    assert (
+        paste("occupancy", ("def occupancy", "def label_times"), ("return gamma_b, gamma_l", times))
+        == 60
+    )
+
+
 def test_a_later_format_asks_for_an_upgrade():
     with pytest.raises(ValueError, match="upgrade"):
-        checker("ctc", format=2)
+        checker("ctc", format=3)

@@ -1,66 +1,38 @@
-"""Courses, through real nbgrader."""
+"""Making a course, and using it with nbgrader's own commands."""
 
-import csv
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
+import nbformat
 import pytest
 
-pytest.importorskip("nbgrader")
-
-import nbformat  # noqa: E402
-from nbgrader.api import Gradebook  # noqa: E402
-
-from rnnt_edu import cli  # noqa: E402
-from rnnt_edu.classroom import copying  # noqa: E402
+from rnnt_edu import cli
+from rnnt_edu.classroom import copying
+from tests.classroom.courses import (
+    FIRST,
+    grade,
+    gradebook,
+    mark_by_hand,
+    nbgrader,
+    page,
+    quiz,
+    read,
+    save,
+    save_all,
+    scores,
+    solved,
+    table,
+)
 
 pytestmark = pytest.mark.slow
 
-FIRST = "1_forward_backward"
 SECRET = re.compile(r"### BEGIN (?:SOLUTION|HIDDEN TESTS)\n(.*?)### END", re.DOTALL)
-
-
-@pytest.fixture(scope="module")
-def pristine(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pristine")
-    assert cli.main(["course", str(folder)]) == 0
-    return folder
-
-
-@pytest.fixture
-def course(pristine, tmp_path):
-    return shutil.copytree(pristine, tmp_path / "my course")
-
-
-def read(course, step, name=FIRST):
-    return nbformat.read(course / step / name / f"{name}.ipynb", 4)
-
-
-def nbgrader(course, *arguments):
-    command = [sys.executable, "-m", "nbgrader", *arguments]
-    result = subprocess.run(command, cwd=course, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-
-
-def marks(path, key):
-    with path.open(encoding="utf-8", newline="") as file:
-        return {row[key]: row for row in csv.DictReader(file)}
-
-
-def save(notebook, path):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    nbformat.write(notebook, path)
-
-
-def solved(course):
-    """The student version of the first assignment, with the solutions typed in."""
-    notebook = read(course, "release")
-    for cell, source in zip(notebook.cells, read(course, "source").cells):
-        if cell.metadata.get("nbgrader", {}).get("solution"):
-            cell.source = source.source
-    return notebook
+GUIDE = (copying.BOOK / "instructors.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("path", copying.notebooks(copying.ASSIGNMENTS), ids=lambda path: path.stem)
@@ -77,7 +49,7 @@ def test_student_versions_hold_no_solutions_or_hidden_tests(pristine, path):
 
 
 def test_making_the_course_again_loses_nothing(course, capsys):
-    with Gradebook(f"sqlite:///{course}/gradebook.db") as book:
+    with gradebook(course) as book:
         book.add_student("student_a")
     edited = [course / step / FIRST / f"{FIRST}.ipynb" for step in ("source", "release")]
     for path in *edited, course / "nbgrader_config.py":
@@ -88,98 +60,17 @@ def test_making_the_course_again_loses_nothing(course, capsys):
     assert "Kept your nbgrader_config.py" in capsys.readouterr().out
 
 
-def test_the_standard_commands_grade_and_give_feedback_without_hidden_tests(course):
-    notebook = solved(course)
-    named = {cell.id: cell for cell in notebook.cells}
-    named["a1-on_time"].source = "def on_time(blank, label, deadlines):\n    return 7"
-    named["a1-backward"].source += (
-        "\nright = backward\ndef backward(blank, label):\n    print('frames', len(label))\n"
-        "    return right(blank, label) + (len(label) > 100)"
-    )
-    notebook.cells.remove(named["a1-forward-check"])
-    save(notebook, course / "submitted" / "student_a" / FIRST / f"{FIRST}.ipynb")
-    nbgrader(course, "autograde", FIRST)
-    with Gradebook(f"sqlite:///{course}/gradebook.db") as book:
-        assert book.find_submission(FIRST, "student_a").score == 100 - 15 - 15
-
-    nbgrader(course, "generate_feedback", FIRST)
-    graded = (course / "autograded/student_a" / FIRST / f"{FIRST}.ipynb").read_text("utf-8")
-    html = (course / "feedback/student_a" / FIRST / f"{FIRST}.html").read_text("utf-8")
-    feedback = re.sub(r"<[^>]*>", "", html)
-    for secret in "hidden=", "frames 400", "T=400":
-        assert secret in graded
-        assert secret not in feedback
-    assert "the probability is 7" in feedback
-    assert "but a hidden one" in feedback
-
-
-def test_solutions_score_full_marks_and_a_blank_notebook_none(course, tmp_path):
-    save(solved(course), tmp_path / "in" / "=student a*" / "final (2).ipynb")
-    save(read(course, "release"), tmp_path / "in" / "student_b.ipynb")
-    assert cli.main(["grade", str(course), FIRST, str(tmp_path / "in")]) == 0
-    rows = marks(course / f"{FIRST}.csv", "student")
-    assert {
-        name: (row["status"], row["score"], row["max_score"]) for name, row in rows.items()
-    } == {
-        "'=student a*": ("graded", "100.0", "100.0"),
-        "student_b": ("graded", "0.0", "100.0"),
-    }
-
-
-def quiz(first_answer):
-    """An instructor's own assignment of two marks. It has no torch to import, so it starts fast."""
-    cells = []
-    for name, answer in ("one", first_answer), ("two", "return True"):
-        flags = {"schema_version": 3, "solution": False, "locked": True, "grade": True, "points": 1}
-        check = {"nbgrader": {"grade_id": name, **flags}}
-        cells.append(nbformat.v4.new_code_cell(f"def {name}():\n    {answer}"))
-        cells.append(nbformat.v4.new_code_cell(f"assert {name}()", metadata=check))
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
-
-
-def test_each_way_to_fail_is_reported_and_the_others_are_graded(tmp_path, monkeypatch):
-    save(quiz("return True"), tmp_path / "sources" / "quiz.ipynb")
-    monkeypatch.setattr(copying, "ASSIGNMENTS", tmp_path / "sources")
-    course = tmp_path / "course"
-    assert cli.main(["course", str(course)]) == 0
-    with Gradebook(f"sqlite:///{course}/gradebook.db") as book:
-        book.add_student("absent")
-    deaf = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\n    "
-    answers = {
-        "crash": "import os; os._exit(1)",
-        "deaf": f"{deaf}while True: pass",
-        "loop": "while True: pass",
-        "right": "return True",
-    }
-    for student, answer in answers.items():
-        save(quiz(answer), course / "submitted" / student / "quiz" / "quiz.ipynb")
-    (course / "submitted" / "essay.ipynb").write_text("My answers")
-    receipts = {"timestamp.txt": "2020-01-02 03:04:05 UTC", "submission_secret.txt": "abc"}
-    for name, text in receipts.items():
-        (course / "submitted/right/quiz" / name).write_text(text)
-    assert cli.main(["grade", str(course), "quiz", "--timeout", "4"]) == 0
-    rows = marks(course / "quiz.csv", "id")
-    assert {name: (row["status"], row["score"]) for name, row in rows.items()} == {
-        "absent": ("missing", ""),
-        "crash": ("crashed", ""),
-        "deaf": ("timed out", ""),
-        "essay": ("not a notebook", ""),
-        "loop": ("timed out", "1.0"),
-        "right": ("graded", "2.0"),
-    }
-    assert "Stopped in one." in rows["loop"]["detail"]
-    assert all((course / "autograded/right/quiz" / name).is_file() for name in receipts)
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["release", FIRST], "has no nbgrader_config.py"),
         ([".", "homework"], FIRST),
         ([".", FIRST, "nowhere"], "nowhere is not a folder"),
-        ([".", FIRST, "release", "--timeout", "0"], "the timeout is 0"),
+        ([".", FIRST, "release", "--timeout", "0"], "--timeout is 0"),
         ([".", FIRST, "release", "--out", "nbgrader_config.py"], "exists"),
+        ([".", FIRST, "release", "--out", "no/marks.csv"], "not a place for a file"),
+        ([".", FIRST, "release"], "names no student"),
+        ([".", FIRST], "holds no submissions"),
     ],
 )
 def test_bad_input_is_one_line_before_grading(course, monkeypatch, arguments, message, capsys):
@@ -195,3 +86,137 @@ def test_a_course_from_a_later_release_asks_for_an_upgrade(course, capsys):
     config.write_text(config.read_text().replace("format=1", "format=2"))
     assert cli.main(["grade", str(course), FIRST]) == 1
     assert "upgrade rnnt_edu" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("pattern", ["[2027]", "?"])
+def test_a_path_that_nbgrader_takes_for_a_pattern_is_refused(tmp_path, pattern, capsys):
+    assert cli.main(["course", str(tmp_path / f"c {pattern}")]) == 1
+    assert f"takes the {pattern} in" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_guides_commands_run_in_order(pristine, tmp_path):
+    wrong = solved(pristine, on_time="def on_time(blank, label, deadlines):\n    return 7")
+    files = {"studenta_48211_9930412_a.ipynb": wrong, "studentb_48212_9930413_b.pdf": "%PDF"}
+    save(files, tmp_path / "submissions.zip")
+    save(solved(pristine), tmp_path / "student_c.ipynb")
+    save("id,first_name,last_name\n48213,Student,C\n48214,Student,D\n", tmp_path / "class.csv")
+    folder, course = tmp_path, tmp_path / "my_course"
+    for line in "".join(re.findall(r"```console\n(.*?)```", GUIDE, re.DOTALL)).splitlines():
+        match shlex.split(line, comments=True):
+            case ["cd", name]:
+                folder /= name
+            case ["jupyter", "lab"]:  # test_formgrader.py does this part in a browser
+                mark_by_hand(course, FIRST, "48213", "a1-written", 8)
+            case [program, *arguments]:
+                command = [sys.executable, "-m", program.replace("-", "_"), *arguments]
+                done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+                assert done.returncode == 0, done.stderr
+                assert "TCP" not in done.stderr
+    assert scores({row["id"]: row for row in table(course / f"{FIRST}.csv")}) == {
+        "48211": ("graded", "85.0"),
+        "48212": ("not a notebook", ""),
+        "48213": ("graded", "108.0"),
+        "48214": ("missing", ""),
+    }
+    exported = {
+        r["student_id"]: r for r in table(course / "grades.csv") if r["assignment"] == FIRST
+    }
+    assert [exported[id]["score"] for id in ("48211", "48213")] == ["85.0", "108.0"]
+    assert "Score: 108.0 / 110.0" in page(course, "48213")
+    assert [row["ID"] for row in table(course / f"{FIRST}.canvas.csv")] == ["48211", "48213"]
+
+
+def test_nbgraders_own_commands_restore_checks_and_follow_a_changed_mark(quizzes):
+    notebook = quiz("import os; os._exit(1)")
+    del notebook.cells[3]
+    save(notebook, quizzes / "submitted/a/quiz/quiz.ipynb")
+    assert "TCP" not in nbgrader(quizzes, "autograde", "quiz")
+    assert scores(grade(quizzes, "quiz")) == {"a": ("crashed", "1.0")}
+    mark_by_hand(quizzes, "quiz", "a", "why", 2)
+    nbgrader(quizzes, "generate_feedback", "quiz")
+    assert "Score: 3.0 / 5.0" in page(quizzes, "a", "quiz")
+
+
+def test_an_existing_nbgrader_course_keeps_its_settings_and_hides_tests(tmp_path, monkeypatch):
+    source = quiz()
+    source.cells[1].source += "\n### BEGIN HIDDEN TESTS\nassert 0, 'secret'\n### END HIDDEN TESTS"
+    monkeypatch.setattr(copying, "ASSIGNMENTS", save_all({"quiz.ipynb": source}, tmp_path / "in"))
+    settings = "c = get_config()\nc.CourseDirectory.course_id = 'speech101'"
+    config = save(settings, tmp_path / "course" / "nbgrader_config.py")
+    for _ in range(2):
+        assert cli.main(["course", str(config.parent)]) == 0
+    assert config.read_text().startswith(settings)
+    assert config.read_text().count("configure(") == 1
+    grade(config.parent, "quiz", save(quiz(), tmp_path / "a.ipynb"))
+    nbgrader(config.parent, "generate_feedback", "quiz")
+    assert "A hidden check ended in AssertionError." in page(config.parent, "a", "quiz")
+    assert "secret" not in page(config.parent, "a", "quiz")
+
+
+@pytest.mark.parametrize("way", ["as the guide says", "by its root"])
+def test_an_account_that_names_one_course_can_work_in_another(quizzes, tmp_path, monkeypatch, way):
+    second = shutil.copytree(quizzes, tmp_path / "second")
+    line = f"c.CourseDirectory.root = {str(quizzes)!r}"
+    if way == "as the guide says":
+        (line,) = re.findall(r"load_subconfig.*", GUIDE)
+        line = line.replace("/home/teacher/my_course", quizzes.as_posix())
+    monkeypatch.setenv(
+        "JUPYTER_CONFIG_DIR", str(save(line, tmp_path / "j/nbgrader_config.py").parent)
+    )
+    nbgrader(second, "db", "student", "add", "in_second")
+    nbgrader(tmp_path, "db", "student", "add", "at_home")
+    for course, expected in (quizzes, "at_home"), (second, "in_second"):
+        with gradebook(course) as book:
+            assert [student.id for student in book.students] == [expected]
+
+
+def test_feedback_is_released_beside_a_notebook_that_came_by_email(quizzes, tmp_path):
+    receipts = {"timestamp.txt": "2020-01-02 03:04:05 UTC", "submission_secret.txt": "abc"}
+    save_all({"quiz.ipynb": quiz(), **receipts}, quizzes / "submitted/collected/quiz")
+    grade(quizzes, "quiz")
+    grade(quizzes, "quiz", save(quiz(), tmp_path / "emailed.ipynb"))
+    (exchange := tmp_path / "exchange").mkdir()
+    nbgrader(quizzes, "release_feedback", "quiz", f"--Exchange.root={exchange}")
+    assert len(list(exchange.rglob("*.html"))) == 2
+    assert (quizzes / "feedback/collected/quiz/submission_secret.txt").read_text() == "abc"
+
+
+def test_a_course_that_release_0_1_0_made_and_graded_is_whole(tmp_path):
+    """The zip holds the course as that release left it, with hand marks, and the class's work."""
+    zipfile.ZipFile(Path(__file__).with_name("course-0.1.0.zip")).extractall(tmp_path)
+    course, old_file = tmp_path / "course", (tmp_path / "course" / f"{FIRST}.csv").read_bytes()
+    given = {path: path.read_bytes() for path in course.glob("*e/*/*.ipynb")}
+    assert cli.main(["course", str(course)]) == 0
+    expected = {
+        "student_a_4c2554": ("graded", "100.0"),
+        "student_b": ("graded", "75.0"),
+        "student_c": ("crashed", ""),
+        "student_d": ("not a notebook", ""),
+    }
+    rows = grade(course, FIRST)
+    assert scores(rows) == expected
+    assert rows["student_a_4c2554"]["student"] == "student a"
+    assert (course / f"{FIRST}.old1.csv").read_bytes() == old_file
+    assert (course / "submitted/student_b" / FIRST / f"{FIRST}.ipynb").is_file()
+    feedback = page(course, "student_b")
+    assert "name 'undefined' is not defined" in feedback
+    assert "T=400" not in feedback
+
+    expected["student_c"] = "crashed", "100.0"
+    assert scores(grade(course, FIRST, tmp_path / "handed_in", "--force")) == expected
+    assert "Well argued." in page(course, "student_b")
+    assert {path: path.read_bytes() for path in given} == given
+    for source in sorted((course / "source").iterdir())[1:]:
+        work = save(solved(course, source.name), tmp_path / "student a.ipynb")
+        assert grade(course, source.name, work)["student_a_4c2554"]["score"] == "100.0"
+
+    # The upgrade step that gives its written answer marks.
+    source = read(course, "source")
+    source.cells[-1].metadata.nbgrader.points = 10
+    save(source, course / "source" / FIRST / f"{FIRST}.ipynb")
+    nbgrader(course, "generate_assignment", FIRST, "--force")
+    mark_by_hand(course, FIRST, "student_c", "a1-written", 7)
+    rows = grade(course, FIRST)
+    assert [rows[id]["score"] for id in ("student_b", "student_c")] == ["75.0", "107.0"]
+    assert rows["student_c"]["max_score"] == "110.0"

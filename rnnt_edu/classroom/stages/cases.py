@@ -19,6 +19,8 @@ class Case:
         self.generator = torch.Generator().manual_seed(seed)
         self.blank = (0, V - 1, 2)[seed % 3]
         self.given = f"T={T}, U={U}"
+        self.kind = _describe(T, U)
+        """What a student is told about a hidden input."""
 
     def normal(self, *shape: int) -> Tensor:
         return 2 * torch.randn(shape, generator=self.generator, dtype=torch.float64)
@@ -60,11 +62,17 @@ class Case:
         for b in range(3):
             logits[b, Ts[b] :] = logits[b, :, Us[b] + 1 :] = torch.nan
             targets[b, Us[b] :] = -1
-        self.given = f"Ts={Ts}, Us={Us}"
+        self.given, self.kind = f"Ts={Ts}, Us={Us}", f"{self.kind}, in a padded batch"
         return Batch(logits, targets, torch.tensor(Ts), torch.tensor(Us))
 
     def expect(self, name: str, got: Any, expected: Any, axes: str = "", **order: Any) -> None:
         compare(name, got, expected, axes=axes, given=self.given, **order)
+
+
+def _describe(T: int, U: int) -> str:
+    frames = "one frame" if T == 1 else "a long utterance" if T >= 40 else "several frames"
+    labels = ("no labels", "one label", "several labels")[min(U, 2)]
+    return f"{frames} and {'more labels than frames' if U > T else labels}"
 
 
 def split_arcs(by_arc: Tensor) -> tuple[Tensor, Tensor]:

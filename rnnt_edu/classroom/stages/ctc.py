@@ -12,6 +12,11 @@ from .asking import ask
 from .cases import Case, V
 
 VISIBLE = [(4, 2), (6, 3), (8, 4), (3, 0)]
+MORE_VISIBLE = {
+    "all": [(1, 0, 10), (1, 1, 11)],
+    "ctc_losses": [(2, 3, 12)],
+    "joint_loss": [(2, 3, 12), (2, 3, 14)],
+}
 
 
 def _utterance(case: Case) -> tuple[Tensor, Inspection]:
@@ -19,6 +24,8 @@ def _utterance(case: Case) -> tuple[Tensor, Inspection]:
     if case.seed % 2 and case.U > 1:
         case.labels[1] = case.labels[0]
     case.given += f", labels={case.labels.tolist()}, blank_id={case.blank}"
+    if (case.labels[1:] == case.labels[:-1]).any():
+        case.kind += ", with a label repeated"
     log_probs = case.logits[:, 0].log_softmax(-1)
     return log_probs, inspect_ctc(log_probs[None], *case.alone[1:], blank=case.blank)[0]
 

@@ -14,6 +14,11 @@ from .asking import unaided
 from .cases import Case
 
 VISIBLE = [(3, 2), (2, 3)]
+MORE_VISIBLE = {
+    "all": [(1, 0, 11)],
+    "log_softmax_kernel": [(3, 1, 12)],
+    "loss_kernel": [(36, 1, 12)],
+}
 UNTOUCHED = 777.0
 
 if not SIMULATED:
@@ -79,6 +84,7 @@ def log_softmax_kernel(answer: Any, case: Case) -> None:
     classes, threads = 3 * case.U + 1, 2 ** min(case.T, 3)
     logits = case.normal(2, classes) + torch.tensor([[0.0], [1000.0]])
     case.given = f"V={classes}, {threads} threads and row 1 near 1000"
+    case.kind = "more threads than classes" if threads > classes else "another size of block"
     got = _run(answer, 2, threads, (logits,), logits, min(threads, classes))
     case.expect("out", got, logits.log_softmax(1), "rv")
 

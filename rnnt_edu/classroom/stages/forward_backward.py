@@ -12,6 +12,11 @@ from .asking import ask
 from .cases import Case, split_arcs
 
 VISIBLE = [(3, 2), (4, 3), (2, 4), (3, 0)]
+MORE_VISIBLE = {
+    "all": [(1, 0, 10), (1, 2, 11), (6, 4, 12)],
+    "forward": [(350, 1, 13)],
+    "backward": [(350, 1, 13)],
+}
 
 
 def arc_weights(answer: Any, case: Case) -> None:

@@ -10,6 +10,7 @@ from .asking import ask, unaided
 from .cases import Case, V, split_arcs
 
 VISIBLE = [(3, 2), (4, 3), (2, 4), (3, 0)]
+MORE_VISIBLE = {"all": [(1, 0, 10), (1, 2, 11), (6, 4, 12)], "reverse_sweep": [(350, 1, 13)]}
 
 
 def undo_logaddexp(answer: Any, case: Case) -> None:
@@ -17,6 +18,7 @@ def undo_logaddexp(answer: Any, case: Case) -> None:
     a[0] = a[1] = b[1] = -torch.inf
     a[-1], b[-1] = a[-1] - 900, b[-1] - 900
     case.given = "a[0], a[1] and b[1] at -inf, and the last pair near -900"
+    case.kind = "another length, with -inf and numbers near -900"
     expected = torch.stack([a, b]).softmax(0).nan_to_num() * upstream
     got = unpack(ask(answer, a, b, upstream), "d_a", "d_b")
     case.expect("d_a", got[0], expected[0], "i")

@@ -11,6 +11,7 @@ from .asking import ask
 from .cases import Case, V
 
 VISIBLE = [(4, 2), (5, 1), (7, 3), (3, 0)]
+MORE_VISIBLE = {"all": [(1, 0, 10), (1, 2, 11), (6, 4, 12)], "greedy": [(12, 6, 13), (15, 7, 14)]}
 _LABEL = 1  # an `Inspection` lists the ordinary blank, the label, and then the big blanks
 
 

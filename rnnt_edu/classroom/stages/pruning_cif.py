@@ -16,6 +16,10 @@ from .asking import ask
 from .cases import Case, V
 
 VISIBLE = [(4, 3), (6, 5), (3, 6), (3, 1)]
+MORE_VISIBLE = {
+    "all": [(1, 2, 11), (2, 7, 12), (8, 6, 13)],
+    "repair": [(11, 8, seed) for seed in range(14, 22)],
+}
 
 
 class _Refuse(TorchFunctionMode):
