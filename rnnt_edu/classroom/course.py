@@ -17,6 +17,7 @@ from traitlets.utils.importstring import import_item
 
 from . import copying
 from .feedback import AddReceipts, HideTests
+from .pages import FeedbackPage
 from .restoring import RestoreCells
 from .running import RunCells
 
@@ -56,6 +57,7 @@ def configure(config: Config, *, format: int) -> None:
     config.Autograde.autograde_preprocessors = [RunCells if s is Execute else s for s in grade]
     feedback = steps(config, GenerateFeedback, "preprocessors")
     config.GenerateFeedback.preprocessors = [HideTests, AddReceipts, *feedback]
+    config.GenerateFeedback.setdefault("exporter_class", FeedbackPage)
     config.GenerateFeedback.force = True  # or a page keeps its mark after the mark has changed
 
 

@@ -7,6 +7,7 @@ import pytest
 from nbgrader.validator import Validator
 
 from rnnt_edu.classroom import copying
+from rnnt_edu.classroom.pages import FeedbackPage
 from rnnt_edu.classroom.stages import checker
 from tests.classroom.courses import FIRST, grade, page, read, save_all, scores, solved
 
@@ -80,6 +81,19 @@ def test_only_the_instructor_sees_hidden_input(graded, secret):
     notebook = graded[0] / "autograded/slips" / FIRST / f"{FIRST}.ipynb"
     assert secret in notebook.read_text("utf-8")
     assert secret not in page(graded[0], "slips")
+
+
+def test_maths_is_typeset_without_a_script_and_a_slip_stays_text():
+    def render(text):
+        return FeedbackPage().markdown2html({}, text)
+
+    for path in copying.notebooks(copying.ASSIGNMENTS):
+        cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown"]
+        text = render("\n\n".join(cell.source for cell in cells))
+        assert "<math" in text
+        assert not {"$", "\\"} & set(text), path.name
+    assert "<b>" not in render(r"$\text{<b>}$")
+    assert "$x^$" in render("$x^$")
 
 
 @pytest.mark.parametrize("name", [FIRST, "2_gradient", "3_cuda_kernel"])

@@ -52,6 +52,8 @@ def test_a_mark_typed_in_the_formgrader_reaches_the_file_and_the_page(
         assert "Well argued." in page(course, "48212")
         tab.goto(f"http://127.0.0.1:{port}/lab/tree/feedback/48212/{FIRST}/{FIRST}.html")
         frame.get_by_text("Score: 93.0 / 110.0").wait_for()
+        assert frame.locator("math").first.is_visible()
+        assert "$" not in frame.locator("body").inner_text()
         tab.locator("#jupyterlab-splash").wait_for(state="detached")
         tab.screenshot(path=tmp_path / "feedback.png")
         frame.get_by_text("name 'kept' is not defined").scroll_into_view_if_needed()
