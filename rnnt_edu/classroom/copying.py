@@ -62,20 +62,18 @@ def notebooks(folder: Path) -> list[Path]:
     return found
 
 
-def copy_files(files: dict[str, bytes], folder: Path, *, update: bool) -> Copied:
-    """Write the files that `folder` lacks. With `update`, also replace unedited older copies."""
+def copy_files(files: dict[str, bytes], folder: Path) -> Copied:
+    """Write the files that `folder` lacks."""
     record = Record.read(folder)
     copied = Copied(folder, [], [])
     for name, content in files.items():
-        path, new = folder / name, digest(content)
-        present = digest(path.read_bytes()) if path.exists() else None
-        if present is None or (update and present != new and present == record.sha256.get(name)):
+        if not (path := folder / name).exists():
             write(path, content)
             copied.written.append(name)
-        elif present != new:
+        elif path.read_bytes() != content:
             copied.kept.append(name)
             continue
-        record.sha256[name] = new
+        record.sha256[name] = digest(content)
     record.save(folder)
     return copied
 

@@ -87,7 +87,7 @@ def create_course(folder: Path) -> copying.Copied:
     _check_path(folder)
     sources = copying.notebooks(copying.ASSIGNMENTS)
     files = {f"source/{path.stem}/{path.name}": path.read_bytes() for path in sources}
-    copied = copying.copy_files({CONFIG_FILE: _CONFIG.encode(), **files}, folder, update=False)
+    copied = copying.copy_files({CONFIG_FILE: _CONFIG.encode(), **files}, folder)
     for path in sources:
         course = open_course(folder)
         course.assignment_id = path.stem
