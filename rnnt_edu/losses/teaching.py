@@ -7,8 +7,14 @@ import torch
 from numba import cuda
 from torch import Tensor
 
+from ..lattice.cuda.device import SIMULATED
+
 Array = Any
 MAX_THREADS = 1024
+
+row_kernel = cuda.jit if SIMULATED else cuda.jit(launch_bounds=MAX_THREADS)
+"""`cuda.jit` for a thread to each row. A block shares 65,536 registers, so the compiler must know
+how large it may be, or the launch fails just short of the limit."""
 
 
 @cuda.jit(device=True)

@@ -10,10 +10,10 @@ from numba import cuda
 from torch import Tensor
 
 from ...lattice.cuda.device import launch
-from ..teaching import Array, log_add, start_tables, through_softmax
+from ..teaching import Array, log_add, row_kernel, start_tables, through_softmax
 
 
-@cuda.jit
+@row_kernel
 def alpha_kernel(log_probs: Array, states: Array, Ts: Array, tops: Array, alpha: Array) -> None:
     b, s = cuda.blockIdx.x, cuda.threadIdx.x
     for t in range(Ts[b]):
@@ -27,7 +27,7 @@ def alpha_kernel(log_probs: Array, states: Array, Ts: Array, tops: Array, alpha:
         cuda.syncthreads()
 
 
-@cuda.jit
+@row_kernel
 def beta_kernel(
     log_probs: Array, states: Array, Ts: Array, tops: Array, alpha: Array, beta: Array, flow: Array
 ) -> None:

@@ -11,10 +11,10 @@ from numba import cuda
 from torch import Tensor
 
 from ...lattice.cuda.device import launch
-from ..teaching import Array, log_add, start_tables, through_softmax
+from ..teaching import Array, log_add, row_kernel, start_tables, through_softmax
 
 
-@cuda.jit
+@row_kernel
 def alpha_kernel(
     weights: Array, targets: Array, Ts: Array, Us: Array, blank: int, durations: Array, alpha: Array
 ) -> None:
@@ -35,7 +35,7 @@ def alpha_kernel(
         cuda.syncthreads()
 
 
-@cuda.jit
+@row_kernel
 def beta_kernel(
     weights: Array,
     targets: Array,

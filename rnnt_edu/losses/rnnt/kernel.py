@@ -11,10 +11,10 @@ from numba import cuda
 from torch import Tensor
 
 from ...lattice.cuda.device import launch
-from ..teaching import Array, log_add, start_tables
+from ..teaching import Array, log_add, row_kernel, start_tables
 
 
-@cuda.jit
+@row_kernel
 def alpha_kernel(
     log_probs: Array, targets: Array, Ts: Array, Us: Array, blank: int, alpha: Array
 ) -> None:
@@ -32,7 +32,7 @@ def alpha_kernel(
         cuda.syncthreads()  # outside the `if`: every thread of the block must arrive
 
 
-@cuda.jit
+@row_kernel
 def beta_kernel(
     log_probs: Array, targets: Array, Ts: Array, Us: Array, blank: int, beta: Array
 ) -> None:
@@ -49,7 +49,7 @@ def beta_kernel(
         cuda.syncthreads()
 
 
-@cuda.jit
+@row_kernel
 def gradient_kernel(
     log_probs: Array,
     targets: Array,
