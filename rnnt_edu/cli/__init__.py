@@ -19,7 +19,7 @@ COMMANDS = {
     "align": (align, "time and draw each word of audio files"),
     "bench": (bench, "time the losses on this machine"),
     "course": (course, "make an nbgrader course with the book's assignments"),
-    "grade": (grade, "grade a folder of submissions into a CSV file"),
+    "grade": (grade, "grade submissions into a marks file and feedback pages"),
 }
 
 

@@ -82,11 +82,11 @@ def test_numbers_that_differ_are_not_printed_alike():
         compare("x", 1000.001, 1000.0, tolerance=1e-7)
 
 
-@pytest.mark.skipif(not SIMULATED, reason="a GPU does not check bounds")
+@pytest.mark.skipif(not SIMULATED, reason="a GPU raises nothing")
 def test_a_kernel_that_raises_has_its_line_named(capsys):
     @cuda.jit
     def kernel(logits, out):
-        out[99] = 0
+        out[0] = 1 // 0
 
     cuda_kernel.normaliser_kernel(kernel)
-    assert "in: out[99] = 0" in capsys.readouterr().out
+    assert "in: out[0] = 1 // 0" in capsys.readouterr().out

@@ -10,6 +10,8 @@ from ...examples import random_batch
 from ..checking import Mistake, compare, unpack
 from .trials import Answer, draw_sizes, exercise
 
+_EXPONENTIATE = "exp", "exp_", "logsumexp", "logaddexp", "softmax", "log_softmax"
+
 
 def _halves(seed: int) -> tuple[Tensor, Tensor, Tensor, str]:
     """am (T, V), lm (U+1, V), targets (U,), and their sizes in words."""
@@ -18,10 +20,10 @@ def _halves(seed: int) -> tuple[Tensor, Tensor, Tensor, str]:
     return logits[0, :, 0], logits[1, 0], targets[0], f"T={T}, U={U}, V={V}"
 
 
-class _LargestTensor(TorchFunctionMode):
-    """While active, notes the most numbers that a tensor made by torch has room for."""
+class _Cost(TorchFunctionMode):
+    """Notes the largest tensor that torch makes, and how many numbers it exponentiates."""
 
-    numbers = 0
+    numbers, exponentials = 0, 0
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
@@ -29,6 +31,8 @@ class _LargestTensor(TorchFunctionMode):
         made = function(*args, **kwargs or {})
         if isinstance(made, Tensor):
             self.numbers = max(self.numbers, made.untyped_storage().nbytes() // made.itemsize)
+        if args and getattr(function, "__name__", "") in _EXPONENTIATE:
+            self.exponentials += sum(x.numel() for x in args if isinstance(x, Tensor))
         return made
 
 
@@ -39,10 +43,10 @@ def _compare_normalisers(got: Any, am: Tensor, lm: Tensor, given: str) -> None:
 
 
 def _ordinary_input(answer: Answer, am: Tensor, lm: Tensor, given: str) -> None:
-    with _LargestTensor() as largest:
+    with _Cost() as cost:
         got = answer(am, lm)
     _compare_normalisers(got, am, lm, given)
-    if largest.numbers >= len(am) * lm.numel():
+    if max(cost.numbers, cost.exponentials) >= len(am) * lm.numel():
         fault = "ln Z is right, but you built the logits of every node. Use the matrix product."
         raise Mistake(fault, given)
 

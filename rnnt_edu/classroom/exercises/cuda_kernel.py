@@ -1,6 +1,9 @@
 """Checks for chapter 6. They launch the reader's kernels on a GPU, or else in the simulator."""
 
+import inspect
 import math
+from contextlib import nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,15 +18,17 @@ from ..checking import (
 )
 from .trials import FLOAT32, Answer, draw_sizes, exercise
 
+if SIMULATED:
+    from ...lattice.cuda.simulator import audit
+
 DEVICE = "cpu" if SIMULATED else "cuda"
 
 
-def _launch(answer: Answer, blocks: int, threads: int, *args: Tensor) -> int | None:
-    """How many barriers the first block passed. A GPU does not tell."""
+def _launch(answer: Answer, blocks: int, threads: int, *args: Tensor) -> Any:
+    """The simulator's `Run`. A GPU tells nothing."""
     if not hasattr(answer.function, "forall"):
         raise Mistake("This is not a kernel yet: put @cuda.jit above it.")
-    run = answer.run(launch, answer.function, blocks, threads, *args)
-    return run and run.barriers[0]
+    return answer.run(launch, answer.function, blocks, threads, *args)
 
 
 @exercise
@@ -33,9 +38,13 @@ def normaliser_kernel(answer: Answer, seed: int) -> None:
     logits[-2:] += torch.tensor([[1000.0], [-1000.0]])
     out = torch.full((N,), math.nan, dtype=torch.float64, device=DEVICE)
     expected, given = logits.logsumexp(-1), f"N={N}, V={V} and 2 blocks of 4 threads"
-    _launch(answer, 2, 4, logits.to(DEVICE), out)
+    try:
+        _launch(answer, 2, 4, logits.to(DEVICE), out)
+    except Mistake as mistake:
+        raise Mistake(f"{mistake}\n  given: {given}; the last two rows are near ±1,000") from None
     if out.isnan().all():
-        raise Mistake("`out` still holds only NaN. A kernel must write its results there.", given)
+        fault = "`out` holds only NaN, as it did at the start. A kernel must write its results"
+        raise Mistake(f"{fault} there, and not add to what it finds.", given)
     compare("out", out, expected, axes="i", given=given, tolerance=1e-7, absolute=1e-4)
 
 
@@ -45,14 +54,18 @@ def tall_beta_kernel(answer: Answer, seed: int) -> None:
     batch = random_batch(1, T, U, 4, seed=seed, dtype=torch.float64)
     log_probs = batch.logits[0].log_softmax(-1)
     blank, label = log_probs[:, :, 0], log_probs[:, torch.arange(U), batch.targets[0]]
-    beta = torch.full((T + 1, U + 1), -math.inf, dtype=torch.float64, device=DEVICE)
-    beta[T, U] = 0.0
-    tables, given = [x.contiguous().to(DEVICE) for x in (blank, label)], f"T={T}, U={U}, 3 threads"
-    barriers = _launch(answer, 1, 3, *tables, beta)
+    tables = [x.contiguous().to(DEVICE) for x in (blank, label)]
     expected = inspect_rnnt(*batch, blank=0)[0].beta
-    compare("beta", beta, expected, axes="tu", backwards=True, given=given)
-    if barriers and barriers > T + U:
-        raise Mistake(f"beta is right, but takes {barriers} barriers; {T + U} will do.", given)
+    for threads in 3, 2, U + 3:
+        beta = torch.full((T + 1, U + 1), -math.inf, dtype=torch.float64, device=DEVICE)
+        beta[T, U] = 0.0
+        run, given = _launch(answer, 1, threads, *tables, beta), f"T={T}, U={U}, {threads} threads"
+        compare("beta", beta, expected, axes="tu", backwards=True, given=given)
+        if run and run.barriers[0] > T + U:
+            fault = f"beta is right, but takes {run.barriers[0]} barriers; {T + U} will do."
+            raise Mistake(fault, given)
+        if run and run.users(list(inspect.signature(answer.function.py_func).parameters)[-1]) < 2:
+            raise Mistake("beta is right, but one thread did all the work.", given)
 
 
 @exercise
@@ -64,8 +77,11 @@ def modified_loss(answer: Answer, seed: int) -> None:
     batch = logits.requires_grad_(), targets, frames, tops
     expected = rnnt_loss(*batch, blank=0, topology="modified", reduction="none", backend="loops")
     (slope,) = torch.autograd.grad(expected.sum(), logits)
-    result = answer(*(x.detach().to(DEVICE) for x in batch))
+    with audit() if SIMULATED else nullcontext() as runs:
+        result = answer(*(x.detach().to(DEVICE) for x in batch))
     losses, gradient = unpack(result, "the losses", "the gradient")
     given = f"Ts={frames.tolist()}, Us={tops.tolist()}"
     compare("losses", losses, expected, axes="b", given=given)
     compare("gradient", gradient, slope, axes="btuv", given=given, absolute=FLOAT32)
+    if runs == []:
+        raise Mistake("The results are right, but no kernel was launched.")

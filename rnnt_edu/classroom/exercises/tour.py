@@ -39,9 +39,11 @@ def batch_probabilities(answer: Answer, seed: int) -> None:
 def training_loss(answer: Answer, seed: int) -> None:
     T, U = draw_sizes(seed, T=(3, 6), U=(2, 4))
     logits, *rest = examples.random_batch(2, T, U, 5, seed=seed)
-    got = as_numbers("The loss", answer(logits, *rest))
+    loss = answer(logits.requires_grad_(), *rest)
+    got, leaf, logits = as_numbers("The loss", loss), logits, logits.detach()
     twice = rnnt_loss(logits.softmax(-1), *rest, blank=0, backend="loops")
     expected = rnnt_loss(logits, *rest, blank=0, backend="loops")
     if not math.isclose(twice, expected, rel_tol=1e-4) and math.isclose(got, twice, rel_tol=1e-5):
         raise Mistake(f"The loss is {got:.2f}; expected {expected:.2f}. Count the softmaxes.")
     compare("the loss", got, expected, given=f"T={T}, U={U}")
+    answer.gradient(loss, leaf)

@@ -61,7 +61,7 @@ def _check_sharing(kernel: Any, run: Any, shares_output: bool) -> None:
     """One thread that does everything has no race, and has missed the point."""
     source, *_, output = inspect.signature(kernel.py_func).parameters
     for name in (source, output) if shares_output else (source,):
-        if sum(name in touched for touched in run.touched[0]) < 2:
+        if run.users(name) < 2:
             raise Mistake(f"Only one thread uses `{name}`. The stage asks them to share the work.")
     if not run.barriers[0]:
         raise Mistake(

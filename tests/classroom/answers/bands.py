@@ -31,6 +31,8 @@ ANSWERS = {
         edit("the larger logit", "peaks of 1000", ".logsumexp(1)", ".amax(1)"),
         edit("every node is rescued", "matrix product", "1e-19", "1e19"),
         body("no matrix product", "matrix product", EVERY_LOGIT),
+        body("a frame at a time", "matrix product",
+             "return torch.stack([(a + lm).logsumexp(-1) for a in am])"),
         edit("the smallest normal number", RIGHT, "1e-19", "torch.finfo(Z.dtype).tiny"),
         edit("a generous threshold", RIGHT, "1e-19", "1e-4"),
         edit("a view of every node", RIGHT, "am[t]", "am[:, None].expand(-1, len(lm), -1)[t, u]"),

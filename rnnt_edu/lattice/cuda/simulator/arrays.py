@@ -50,7 +50,7 @@ class Memory:
                 )
 
 
-class Watched:
+class KernelArray:
     """Some of a `Memory`: its values, and the address of each."""
 
     def __init__(self, memory: Memory, values: np.ndarray, addresses: np.ndarray) -> None:
@@ -63,7 +63,7 @@ class Watched:
             return self.transpose()
         if name in ("reshape", "ravel", "transpose"):
             methods = [getattr(x, name) for x in (self.values, self.addresses)]
-            return lambda *args: Watched(self.memory, *(method(*args) for method in methods))
+            return lambda *args: KernelArray(self.memory, *(method(*args) for method in methods))
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(np.asarray(self), name)
@@ -83,12 +83,12 @@ class Watched:
     def __getitem__(self, index: Any) -> Any:
         addresses = self._locate(index)
         if addresses.ndim:
-            return Watched(self.memory, self.values[index], addresses)
+            return KernelArray(self.memory, self.values[index], addresses)
         self.memory.touch(addresses, READS)
         return self.values[index]
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        value = np.asarray(value) if isinstance(value, Watched) else value
+        value = np.asarray(value) if isinstance(value, KernelArray) else value
         self.memory.touch(self._locate(index), WRITES)
         self.values[index] = value
 
@@ -105,16 +105,20 @@ class Watched:
         name = self.memory.name
         array = name if self.addresses is self.memory.addresses else f"a part of {name}"
         shown = ", ".join(":" if isinstance(part, slice) else str(part) for part in parts)
-        effect = "count from the far end" if parts[axis] < 0 else "use whatever lies there"
+        why = f"Index {parts[axis]} is outside axis {axis}. A GPU would use whatever lies there."
+        if parts[axis] < 0:
+            why = (
+                "A GPU would count from the far end, which hides a missing guard, so the simulator "
+                "refuses a negative index. If you mean the last item, use the length less 1."
+            )
         return (
             f"{str(current()).capitalize()} asks for [{shown}] of {array}, whose shape is "
-            f"{self.values.shape}. Index {parts[axis]} is outside axis {axis}. A GPU would not "
-            f"stop, but {effect}.\n  at {next(kernel_lines())}"
+            f"{self.values.shape}. {why}\n  at {next(kernel_lines())}"
         )
 
 
 def watch(name: str, values: Any, histories: Histories | None, is_shared: bool = False) -> Any:
-    """An array, or each array in a tuple, as a `Watched`. Anything else is left as it is."""
+    """An array, or each array in a tuple, as a `KernelArray`. Anything else is left as it is."""
     if isinstance(values, tuple):
         fields = getattr(values, "_fields", None)
         names = [f"{name}.{field}" for field in fields or range(len(values))]
@@ -123,7 +127,7 @@ def watch(name: str, values: Any, histories: Histories | None, is_shared: bool =
     if not isinstance(values, np.ndarray):
         return values
     memory = Memory(name, values, histories, is_shared)
-    return Watched(memory, values, memory.addresses)
+    return KernelArray(memory, values, memory.addresses)
 
 
 def new_histories() -> Histories:

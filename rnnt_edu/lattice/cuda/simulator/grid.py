@@ -6,14 +6,16 @@ import math
 import re
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from types import FrameType, SimpleNamespace
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 from numba.cuda.errors import normalize_kernel_dimensions
-from numba.cuda.simulator.kernel import _push_kernel_context
+from numba.cuda.simulator.kernel import FakeCUDAKernel, _push_kernel_context
 from numba.cuda.simulator.kernelapi import (
     FakeCUDAAtomic,
     FakeCUDALocal,
@@ -22,8 +24,9 @@ from numba.cuda.simulator.kernelapi import (
 )
 
 from ...faults import KernelFault
+from ..device import as_argument
 from .arrays import new_histories, watch
-from .threads import Block, current, indices
+from .threads import Block, Thread, current, indices
 
 MOST_THREADS = 1024
 _one_at_a_time = threading.Lock()
@@ -36,6 +39,13 @@ class Run(NamedTuple):
     """For each block."""
     touched: list[list[set[str]]]
     """For each thread of each block, the names of the arrays that it used. Empty if unchecked."""
+
+    def users(self, array: str) -> int:
+        """How many threads of the first block used the array of this name."""
+        return sum(array in touched for touched in self.touched[0])
+
+
+_audits: list[list[Run]] = []
 
 
 def _allocate(frame: FrameType, kind: str, shape: Any, dtype: Any) -> Any:
@@ -82,7 +92,8 @@ class _Cuda(FakeCUDAModule):
 
 
 def simulate(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = True) -> Run:
-    """Run a `cuda.jit` kernel on NumPy arrays. With `check`, the first fault raises."""
+    """Run a `cuda.jit` kernel on CPU tensors or arrays. With `check`, the first fault raises."""
+    check, args = check or bool(_audits), tuple(map(as_argument, args))
     function, (grid, size) = kernel.py_func, normalize_kernel_dimensions(blocks, threads)
     if not 1 <= math.prod(size) <= MOST_THREADS or min(*grid, *size) < 1:
         raise KernelFault(
@@ -99,4 +110,24 @@ def simulate(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = T
             block.run()
             run.barriers.append(block.barriers)
             run.touched.append([thread.touched for thread in block.threads])
+    for runs in _audits:
+        runs.append(run)
     return run
+
+
+@contextmanager
+def audit() -> Iterator[list[Run]]:
+    """Check and list every launch, even one with `check=False` or spelt `kernel[B, n](...)`."""
+    call = FakeCUDAKernel.__call__
+
+    def checked(kernel: Any, *args: Any) -> Any:
+        if isinstance(current(), Thread):  # a kernel calls a device function
+            return call(kernel, *args)
+        simulate(kernel, kernel.grid_dim, kernel.block_dim, *args)
+
+    _audits.append([])
+    try:
+        with mock.patch.object(FakeCUDAKernel, "__call__", checked):
+            yield _audits[-1]
+    finally:
+        _audits.pop()
