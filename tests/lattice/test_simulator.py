@@ -1,6 +1,7 @@
 """The simulator reports each kind of fault in the same words on every run, and nothing else."""
 
 import _thread
+import re
 import threading
 import time
 
@@ -47,11 +48,11 @@ def test_a_blocks_threads_share_an_array():
 
 def test_a_race_names_the_threads_the_cell_and_both_lines():
     message = fault(reverse, 1, 8, torch.arange(8)[None], False)
-    assert (
-        "Race on board[4]: thread 3 of block 0 reads it and thread 4 of block 0 writes" in message
-    )
-    assert "in reverse: values[b, i] = board[7 - i]" in message
-    assert "in reverse: board[i] = values[b, i]" in message
+    assert re.sub(r"line \d+", "line N", message).splitlines() == [
+        "Race on board[4]: two threads touch it, with no barrier between them.",
+        "  thread 3 of block 0 reads it at line N, in reverse: values[b, i] = board[7 - i]",
+        "  thread 4 of block 0 writes it at line N, in reverse: board[i] = values[b, i]",
+    ]
 
 
 def test_unchecked_threads_run_in_order():

@@ -61,12 +61,7 @@ class History:
 
 
 def _describe(cell: str, *pair: Access) -> str:
-    first, second = pair
-    if first.thread.block is second.thread.block:
-        why = "with no barrier between them"
-    else:
-        why = "and one block cannot wait for another"
-    return (
-        f"Race on {cell}: {first.thread} {first.kind} it and {second.thread} {second.kind} it, "
-        f"{why}. On a GPU, either may come first."
-    ) + "".join(f"\n  {access.thread} {access.kind} it at {access.line}" for access in pair)
+    one_block = pair[0].thread.block is pair[1].thread.block
+    why = "with no barrier between them" if one_block else "and one block cannot wait for another"
+    lines = (f"\n  {access.thread} {access.kind} it at {access.line}" for access in pair)
+    return f"Race on {cell}: two threads touch it, {why}." + "".join(lines)
