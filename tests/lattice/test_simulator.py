@@ -2,6 +2,7 @@
 
 import _thread
 import re
+import signal
 import threading
 import time
 
@@ -183,14 +184,18 @@ def test_grids_of_two_axes_slices_and_loops_over_rows():
 
 
 @pytest.mark.parametrize("interrupt", [False, True])
-def test_an_error_or_ctrl_c_leaves_no_thread_behind(interrupt):
+def test_an_error_or_ctrl_c_leaves_no_thread_behind(interrupt, request):
+    # A process that was started in the background ignores Ctrl-C.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+
     @cuda.jit
     def kernel(out):
         if cuda.threadIdx.x == 2 and interrupt:
             _thread.interrupt_main()
         elif cuda.threadIdx.x == 2:
             raise ZeroDivisionError
-        while True:
+        for _ in range(10_000):
             cuda.syncthreads()
 
     before = threading.active_count()
