@@ -43,7 +43,7 @@ def reverse(values, wait):
 def test_a_blocks_threads_share_an_array():
     values = torch.arange(16).view(2, 8)
     expected = values.flip(1)
-    launch(reverse, 2, 8, values, True)
+    assert launch(reverse, 2, 8, values, True) is None  # or a notebook would print it
     assert values.equal(expected)
 
 

@@ -20,6 +20,8 @@ from .trials import FLOAT32, Answer, draw_sizes, exercise
 
 if SIMULATED:
     from ...lattice.cuda.simulator import audit
+else:
+    audit = nullcontext  # type: ignore[assignment]
 
 DEVICE = "cpu" if SIMULATED else "cuda"
 
@@ -28,7 +30,9 @@ def _launch(answer: Answer, blocks: int, threads: int, *args: Tensor) -> Any:
     """The simulator's `Run`. A GPU tells nothing."""
     if not hasattr(answer.function, "forall"):
         raise Mistake("This is not a kernel yet: put @cuda.jit above it.")
-    return answer.run(launch, answer.function, blocks, threads, *args)
+    with audit() as runs:
+        answer.run(launch, answer.function, blocks, threads, *args)
+    return runs and runs[0]
 
 
 @exercise
@@ -77,7 +81,7 @@ def modified_loss(answer: Answer, seed: int) -> None:
     batch = logits.requires_grad_(), targets, frames, tops
     expected = rnnt_loss(*batch, blank=0, topology="modified", reduction="none", backend="loops")
     (slope,) = torch.autograd.grad(expected.sum(), logits)
-    with audit() if SIMULATED else nullcontext() as runs:
+    with audit() as runs:
         result = answer(*(x.detach().to(DEVICE) for x in batch))
     losses, gradient = unpack(result, "the losses", "the gradient")
     given = f"Ts={frames.tolist()}, Us={tops.tolist()}"

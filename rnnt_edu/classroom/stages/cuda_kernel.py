@@ -9,6 +9,7 @@ from torch import Tensor
 from ... import inspect_rnnt, rnnt_loss
 from ...lattice import KernelFault
 from ...lattice.cuda.device import SIMULATED, launch
+from ...lattice.cuda.simulator import Run, audit
 from ..checking import Mistake
 from .asking import unaided
 from .cases import Case
@@ -49,15 +50,16 @@ def _run(
     out = torch.full_like(like, UNTOUCHED)
     copies = [x.clone() if isinstance(x, Tensor) else x for x in inputs]
     try:
-        run = unaided(launch, kernel, blocks, threads, *copies, out)
+        with audit() as runs:
+            unaided(launch, kernel, blocks, threads, *copies, out)
     except KernelFault as fault:
         raise Mistake(str(fault)) from None
     if sharers > 1 and (out != UNTOUCHED).any():
-        _check_sharing(kernel, run, shares_output=like.ndim > 1)
+        _check_sharing(kernel, runs[0], shares_output=like.ndim > 1)
     return out
 
 
-def _check_sharing(kernel: Any, run: Any, shares_output: bool) -> None:
+def _check_sharing(kernel: Any, run: Run, shares_output: bool) -> None:
     """One thread that does everything has no race, and has missed the point."""
     source, *_, output = inspect.signature(kernel.py_func).parameters
     for name in (source, output) if shares_output else (source,):

@@ -37,19 +37,20 @@ def as_argument(value: Any) -> Any:
         return cuda.as_cuda_array(value.detach(), sync=False)
 
 
-def launch(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = True) -> Any:
+def launch(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = True) -> None:
     """`kernel[blocks, threads](*args)`, on the device and current stream of its tensors.
 
     The simulator raises `KernelFault` for a race, a barrier that not all threads reach, a read of
     unwritten shared memory or an index outside an array. `check=False` lets a lesson race on
-    purpose. It returns a `Run`, which counts the barriers. A GPU checks and returns nothing.
+    purpose. A GPU checks none of these.
     """
     blocks, threads = (x.tolist() if isinstance(x, Tensor) else x for x in (blocks, threads))
     if SIMULATED:
         from .simulator import simulate
 
-        return simulate(kernel, blocks, threads, *args, check=check)
+        simulate(kernel, blocks, threads, *args, check=check)
+        return
     device = next(arg.device for arg in args if isinstance(arg, Tensor))
     with torch.cuda.device(device):
         stream = cuda.external_stream(torch.cuda.current_stream().cuda_stream)
-        return kernel[blocks, threads, stream](*map(as_argument, args))
+        kernel[blocks, threads, stream](*map(as_argument, args))
