@@ -1,12 +1,15 @@
 """The CUDA rung across each boundary in the way that it cuts up its work."""
 
+import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
 
 import rnnt_edu
+from rnnt_edu.lattice import Arc, Band, Lattice, lattice_loss
 from rnnt_edu.lattice import cuda as rung
 from rnnt_edu.lattice.cuda import kernels
+from rnnt_edu.lattice.plan import make_plan
 from tests.contract import DTYPES, SIMULATED, SUBJECTS, device_for
 
 pytestmark = pytest.mark.parametrize("backend", ["cuda"])
@@ -68,6 +71,24 @@ def test_fused_tiles_that_split_frames_and_runs(backend, activation, dtype, monk
 
     for ours, exact in zip(run(inputs, backend), run([x.double() for x in inputs], "loops")):
         assert (ours - exact).norm() < max(8 * torch.finfo(dtype).eps, 1e-12) * exact.norm()
+
+
+def blanks_in_a_band(start):
+    band = Band(np.array([start]), 1)
+    return Lattice((Arc("blank", 1, 0, 0),), np.array([len(start)]), np.array([0]), band=band)
+
+
+def test_a_band_that_starts_past_32_bits_holds_no_path(backend):
+    lattice, logits = blanks_in_a_band([0, 2**32]), torch.zeros(1, 2, 1, 2)
+    assert make_plan(lattice, 2).start.max() < 2**31
+    assert lattice_loss(lattice, logits.to(device_for(backend)), backend=backend).isposinf().all()
+
+
+def test_the_plan_is_sent_whatever_the_default_device(backend):
+    plan, device = make_plan(blanks_in_a_band([0, 0]), 2), torch.device(device_for(backend))
+    with torch.device("meta"):
+        sent = kernels.prepare(plan, device)
+    assert sent.memory.equal(kernels.prepare(plan, device).memory)
 
 
 def test_more_than_32_bits_can_index_is_refused(backend, monkeypatch):

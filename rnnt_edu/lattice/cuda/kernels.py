@@ -1,7 +1,7 @@
 """Compiling and launching the package's own kernels.
 
-On a small batch the GPU waits for Python, and Numba's launcher spends longer on one array than the
-driver does on a whole launch. So these kernels take `View`s, and go straight to the driver.
+Numba's launcher converts every array on every launch, which would be most of the host's time.
+So these kernels take `View`s, and go straight to the driver.
 """
 
 import functools

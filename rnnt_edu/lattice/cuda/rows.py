@@ -45,7 +45,7 @@ class Nodes(NamedTuple):
 
 @device_function
 def divide(whole: int, size: int) -> tuple[int, int]:
-    """`divmod` in 32 bits. A GPU has no instruction for it, and 64 bits take five times as long."""
+    """`divmod` in 32 bits. A GPU has no instruction for it, and 64 bits need many more steps."""
     quotient = uint32(uint32(whole) // uint32(size))
     return int32(quotient), int32(whole - int32(quotient) * size)
 
