@@ -11,7 +11,8 @@ ON_GPU = torch.cuda.is_available() and os.environ.get("NUMBA_ENABLE_CUDASIM") !=
 
 # On a GPU server with no Jupyter or audio libraries, the losses' tests still run.
 if not importlib.util.find_spec("anywidget"):
-    collect_ignore = ["bench", "book", "classroom", "display", "speech", "test_cli.py"]
+    collect_ignore = ["bench", "book", "classroom", "cli", "display", "speech"]
+    collect_ignore += ["lattice/test_barriers.py"]  # it runs an assignment's checks
 
 settings.register_profile(
     "seeded",

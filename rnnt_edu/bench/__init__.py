@@ -1,1 +1,1 @@
-"""Benchmarks that a reader runs on their own machine, with `rnnt-edu bench`."""
+"""Measurements and stored runs, for `rnnt-edu bench` and the chapters. Nothing here draws."""

@@ -17,10 +17,10 @@ import torch
 
 from .. import speech
 from ..losses.checks import check_choice
-from ..speech.corpus import Utterance
+from ..speech.corpora.corpus import Utterance
+from ..speech.models.recogniser import Recogniser
+from ..speech.models.transducer import Transducer
 from ..speech.recipes import RECIPES
-from ..speech.recogniser import Recogniser
-from ..speech.transducer import Transducer
 
 RESULTS = Path(__file__).parent / "results"
 

@@ -1,18 +1,17 @@
 """Timings of what surrounds the losses: decoding, alignment, inspection and the explorer."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 import torch
 
-from .. import inspect_rnnt, speech
-from ..display import explore
+from .. import Inspection, inspect_rnnt, speech
 from ..examples import random_batch
 from .measure import median_seconds
 
 
-def time_tools(seconds: float) -> dict[str, float]:
-    """Milliseconds on the CPU for each tool."""
+def time_tools(seconds: float, explore: Callable[[Inspection], Any]) -> dict[str, float]:
+    """Milliseconds on the CPU for each tool. `explore` makes the explorer's widget."""
     model = cast(speech.Transducer, speech.pretrained("rnnt"))
     utterances = speech.DigitStrings().held_out[:20]
     large = random_batch(1, 500, 100, 29)

@@ -9,8 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ..bench import command as bench
-from . import align, course, grade, lab, train, transcribe
+from . import align, bench, course, grade, lab, train, transcribe
 
 COMMANDS = {
     "lab": (lab, "open the book in JupyterLab"),

@@ -37,8 +37,8 @@ def run(args: argparse.Namespace) -> int:
             f"got {len(args.text)} --text for {len(args.audio)} audio; expected one for each file"
         )
     from .. import speech
-    from ..speech.manifest import tidy_text
-    from ..speech.sizes import check_fits
+    from ..speech.corpora.manifest import tidy_text
+    from ..speech.models.sizes import check_fits
     from .picture import draw_times, save_as_new
 
     model = recordings.load_model(args.model)

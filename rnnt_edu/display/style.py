@@ -24,6 +24,8 @@ PAPER = "#FFFFFF"
 
 SERIES = (INK, HEAT, ACCENT, "#CC79A7", "#56B4E9", MUTED)
 """Colours for the lines of a plot. They leave out the two that mean blank and label."""
+FRAME_COLOURS = SERIES[1:5]
+"""One for each frame in a picture of CIF."""
 
 HEAT_MAP = LinearSegmentedColormap.from_list("heat", ["#F2F9F7", HEAT, "#003D2C"])
 SPECTROGRAM_MAP = matplotlib.colormaps["magma"].resampled(24)  # few colours make a small PNG

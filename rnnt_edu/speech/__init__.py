@@ -5,11 +5,8 @@ model = train(task).model  # or pretrained("rnnt")
 evaluate(model, task.held_out).wer
 """
 
-from .alignment import Alignment, TimedWord, force_align, inspect_utterance
+from ..decoding.ctc_prefix import CTCPrefix
 from .attention import Attended, AttentionDecoder
-from .audio import read_features
-from .bat import BATSettings, BoundaryAwareTransducer, CIFAlignment, CIFWeights
-from .beams import Hypothesis
 from .checkpoint import (
     CheckpointError,
     check_writable,
@@ -17,14 +14,11 @@ from .checkpoint import (
     pretrained,
     save_checkpoint,
 )
-from .clips import Clip, load_clip
-from .corpus import Batch, Task, Utterance, Word, collate
-from .ctc import CTCRecogniser
-from .ctc_prefix import CTCPrefix
-from .ctc_search import CTCGreedyResult, ctc_beam_search, ctc_greedy_search
-from .digits import DIGIT_NAMES, DigitStrings, Recording, load_recordings
-from .evaluation import ErrorRates, Evaluation, error_rates, evaluate, evaluate_terms
-from .features import (
+from .corpora.audio import read_features
+from .corpora.clips import Clip, load_clip
+from .corpora.corpus import Batch, Task, Utterance, Word, collate
+from .corpora.digits import DIGIT_NAMES, DigitStrings, Recording, load_recordings
+from .corpora.features import (
     FeatureSettings,
     cepstrum,
     mel_frequencies,
@@ -32,23 +26,29 @@ from .features import (
     mfcc,
     reconstructed_spectrogram,
 )
-from .joint import JointRecogniser, JointSettings
-from .joint_decoding import joint_search
-from .latency import EmissionDelay, WordDelay, emission_delay
-from .masking import mask_frequency, mask_time
+from .corpora.masking import mask_frequency, mask_time
+from .corpora.vocabulary import Vocabulary
+from .measuring.alignment import Alignment, TimedWord, force_align, inspect_utterance
+from .measuring.evaluation import ErrorRates, Evaluation, error_rates, evaluate, evaluate_terms
+from .measuring.latency import EmissionDelay, WordDelay, emission_delay
+from .models.bat import BATSettings, BoundaryAwareTransducer, CIFAlignment, CIFWeights
+from .models.ctc import CTCRecogniser
+from .models.joint import JointRecogniser, JointSettings
+from .models.multiblank import MultiblankMoves, MultiblankSettings, MultiblankTransducer
+from .models.recogniser import Decoded, ModelSettings, Recogniser
+from .models.tdt import TDTMoves, TDTSettings, TDTTransducer
+from .models.transducer import RNNTSettings, Transducer
 from .moves import Move, Moves
-from .multiblank import MultiblankMoves, MultiblankSettings, MultiblankTransducer
 from .networks import Encoder, Joiner, Predictor
-from .own_speech import ManifestTask
-from .processes import process_group
 from .pruned import PrunedSettings, PrunedTransducer, SimpleLogits
 from .recipes import PRETRAINED, RECIPES, settings_for
-from .recogniser import Decoded, ModelSettings, Recogniser
-from .search import GreedyResult, GreedyStep, beam_search, greedy_search
-from .tdt import TDTMoves, TDTSettings, TDTTransducer
-from .training import TrainingRun, train
-from .transducer import RNNTSettings, Transducer
-from .vocabulary import Vocabulary
+from .searches.ctc import CTCGreedyResult, ctc_beam_search, ctc_greedy_search
+from .searches.hypotheses import Hypothesis
+from .searches.joint import joint_search
+from .searches.transducer import GreedyResult, GreedyStep, beam_search, greedy_search
+from .training.loop import TrainingRun, train
+from .training.own_speech import ManifestTask
+from .training.processes import process_group
 
 __all__ = [
     "Alignment",

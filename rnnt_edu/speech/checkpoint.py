@@ -11,10 +11,10 @@ from typing import Any
 import torch
 
 from ..losses.checks import check_choice
-from .features import FeatureSettings
+from .corpora.features import FeatureSettings
+from .corpora.vocabulary import Vocabulary
+from .models.recogniser import Recogniser
 from .recipes import PRETRAINED, find_recipe
-from .recogniser import Recogniser
-from .vocabulary import Vocabulary
 
 FORMAT = "rnnt_edu checkpoint"
 VERSION = 1

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from .. import Inspection, inspect_rnnt, rnnt_loss
-from .vocabulary import Vocabulary
+from .corpora.vocabulary import Vocabulary
 
 REDUCTION = "mean_volume"  # for each label, so long and short batches weigh the same
 

@@ -7,12 +7,12 @@ from torch import Tensor, nn
 
 from .. import prune_band, simple_loss
 from ..losses.checks import check_integer, check_number
-from .banded import BandedTransducer
-from .corpus import Batch
+from .corpora.corpus import Batch
+from .corpora.vocabulary import Vocabulary
+from .models.banded import BandedTransducer
+from .models.terms import with_total
+from .models.transducer import RNNTSettings
 from .moves import REDUCTION
-from .terms import with_total
-from .transducer import RNNTSettings
-from .vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, kw_only=True)

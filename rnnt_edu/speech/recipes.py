@@ -3,14 +3,14 @@
 from dataclasses import fields
 from typing import Any
 
-from .bat import BoundaryAwareTransducer
-from .ctc import CTCRecogniser
-from .joint import JointRecogniser
-from .multiblank import MultiblankSettings, MultiblankTransducer
+from .models.bat import BoundaryAwareTransducer
+from .models.ctc import CTCRecogniser
+from .models.joint import JointRecogniser
+from .models.multiblank import MultiblankSettings, MultiblankTransducer
+from .models.recogniser import ModelSettings, Recogniser
+from .models.tdt import TDTTransducer
+from .models.transducer import Transducer
 from .pruned import PrunedTransducer
-from .recogniser import ModelSettings, Recogniser
-from .tdt import TDTTransducer
-from .transducer import Transducer
 
 RECIPES: dict[str, type[Recogniser]] = {
     recipe.name: recipe

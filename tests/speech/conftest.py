@@ -17,7 +17,7 @@ from rnnt_edu.speech import (
     pretrained,
     settings_for,
 )
-from rnnt_edu.speech.clips import CLIPS_FOLDER
+from rnnt_edu.speech.corpora.clips import CLIPS_FOLDER
 
 
 @pytest.fixture(scope="session")

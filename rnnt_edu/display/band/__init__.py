@@ -5,26 +5,17 @@ from collections.abc import Sequence
 
 import torch
 import traitlets
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from torch import Tensor
 
 from ... import inspect_rnnt, prune_band, pruned_loss
 from ..drawing.figures import draw_lattice
+from ..drawing.marks import outline_band
 from ..pair import row_names
-from ..style import INK, MUTED
+from ..style import MUTED
 from ..widget import SHARED, Widget, pack
 
 WIDEST = 12
-
-
-def outline_band(ax: Axes, start: Sequence[int], W: int) -> None:
-    """Draw the edge of the band whose frames begin at the rows `start`."""
-    x = [t + side for t in range(len(start)) for side in (-0.5, 0.5)]
-    low = [s - 0.5 for s in start for _ in range(2)]
-    ax.fill_between(
-        x, low, [y + W for y in low], fc="none", ec=INK, lw=1.4, zorder=6, clip_on=False
-    )
 
 
 def lost_mass(logits: Tensor, targets: Tensor, band: Tensor, log_p: float) -> float:

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from ... import inspect_rnnt
-from ..band import lost_mass, outline_band
+from ..band import lost_mass
 from ..drawing.figures import draw_lattice
+from ..drawing.marks import outline_band
 from ..pair import OccupancyPair, row_names
 from ..style import MUTED
 from ..widget import SHARED, Widget, pack

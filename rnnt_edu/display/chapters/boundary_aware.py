@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from ...lattice import Inspection
-from ..band import outline_band
 from ..drawing.figures import draw_lattice
+from ..drawing.marks import outline_band
 from ..style import ACCENT, HEAT, INK, LABEL, MUTED, SPECTROGRAM_MAP
 
 Measured = Mapping[int | str, Mapping[str, float]]

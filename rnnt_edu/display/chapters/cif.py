@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from torch import Tensor
 
 from ..drawing.spectrogram import draw_spectrogram
-from ..firing import FRAME_COLOURS
-from ..style import ACCENT, HEAT, INK, LABEL, MUTED
+from ..style import ACCENT, FRAME_COLOURS, HEAT, INK, LABEL, MUTED
 
 
 def _edges(position: Tensor) -> list[float]:

@@ -6,8 +6,8 @@ import matplotlib.pyplot as plt
 from torch import Tensor
 
 from ...lattice import Inspection
-from ..band import outline_band
 from ..drawing.figures import draw_lattice
+from ..drawing.marks import outline_band
 from ..style import ACCENT, BLANK, HEAT, INK, LABEL, MUTED, SERIES
 
 Measured = Mapping[int | str, Mapping[str, float]]

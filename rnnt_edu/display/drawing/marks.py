@@ -144,3 +144,12 @@ def shade_wavefronts(ax: Axes, diagram: Diagram, fronts: Collection[int], radius
             ends_t, ends_u, "o-", color=colour, lw=width, ms=width, mew=0, zorder=0,
             solid_capstyle="round", clip_on=False, in_layout=False,
         )  # fmt: skip
+
+
+def outline_band(ax: Axes, start: Sequence[int], W: int) -> None:
+    """Draw the edge of the band whose frames begin at the rows `start`."""
+    x = [t + side for t in range(len(start)) for side in (-0.5, 0.5)]
+    low = [s - 0.5 for s in start for _ in range(2)]
+    ax.fill_between(
+        x, low, [y + W for y in low], fc="none", ec=INK, lw=1.4, zorder=6, clip_on=False
+    )

@@ -11,13 +11,12 @@ from torch import Tensor
 
 from ... import cif
 from ...losses.cif.wavefront import integrate
-from ..style import INK, MUTED, SERIES
+from ..style import FRAME_COLOURS, INK, MUTED
 from ..widget import Widget, pack
 
+# Every setting is computed in advance, so there can be only a few of these, and of frames.
 LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
 THRESHOLDS = (0.5, 1.0, 1.5)
-FRAME_COLOURS = SERIES[1:5]
-"""One for each frame. Every setting is computed in advance, so there can be only a few."""
 
 
 def draw_cups(ax: Axes, overlaps: Tensor) -> None:

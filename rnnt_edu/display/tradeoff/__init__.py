@@ -6,7 +6,7 @@ from typing import Any
 import traitlets
 from matplotlib.figure import Figure
 
-from ...speech.corpus import Utterance
+from ...speech.corpora.corpus import Utterance
 from ...speech.networks import Encoder
 from ..chapters.latency import draw_greedy_path, draw_runs, family
 from ..drawing.figures import WIDEST

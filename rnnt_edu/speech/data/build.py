@@ -16,11 +16,11 @@ import soundfile
 import torch
 
 from ..checkpoint import MODELS_FOLDER, load_checkpoint, save_checkpoint
-from ..clips import CLIPS_FOLDER
-from ..digits import DIGIT_NAMES, RECORDINGS_FILE, DigitStrings
-from ..evaluation import evaluate
+from ..corpora.clips import CLIPS_FOLDER
+from ..corpora.digits import DIGIT_NAMES, RECORDINGS_FILE, DigitStrings
+from ..measuring.evaluation import evaluate
 from ..recipes import PRETRAINED
-from ..training import train
+from ..training.loop import train
 
 
 def build_digits(wheel: str, out: Path = RECORDINGS_FILE) -> None:

@@ -1,0 +1,68 @@
+"""The `rnnt-edu bench` command. It imports torch only when it runs, to keep `--help` quick."""
+
+import argparse
+import json
+from pathlib import Path
+
+
+def shape(text: str) -> tuple[int, ...]:
+    sizes = tuple(int(size) if size.strip().isdecimal() else -1 for size in text.split(","))
+    if len(sizes) != 4 or any(size < least for size, least in zip(sizes, (1, 1, 1, 2))):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not B,T,U,V: four whole numbers of at least 1,1,1,2, such as 8,250,60,500"
+        )
+    return sizes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--loss", nargs="+", help="the losses to time (default: all)")
+    add("--shape", nargs="+", type=shape, metavar="B,T,U,V", help="default: the standard shapes")
+    add("--ragged", action="store_true", help="draw lengths between half and all of T and U")
+    add("--device", choices=["cpu", "cuda"], help="default: cuda if there is one")
+    add("--dtype", choices=["float32", "float16", "bfloat16"], default="float32")
+    add("--seconds", type=float, default=2.0, help="the least time to spend on each row")
+    add("--json", action="store_true", help="print a line of JSON for each row, and no table")
+    add("--plot", type=Path, metavar="FILE", help="also draw the times, as .png, .svg or .pdf")
+    add("--tools", action="store_true", help="time decoding, alignment and the explorer instead")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.tools:
+        from ...bench.tools import time_tools
+        from ...display import explore
+
+        times = time_tools(args.seconds, explore)
+        table = "\n".join(f"{name:<30}{time:>10,.1f} ms" for name, time in times.items())
+        return print(json.dumps(times) if args.json else table)
+
+    import torch
+
+    from ...bench import report
+    from ...bench.cases import CASES
+    from ...bench.measure import measure
+    from ...bench.work import Setting, Shape
+
+    if unknown := set(args.loss or ()) - set(CASES):
+        raise ValueError(f"--loss is {sorted(unknown)}; expected some of {list(CASES)}")
+    if args.device == "cuda" and not torch.cuda.is_available():
+        raise ValueError("--device is cuda, but torch finds no CUDA device")
+    if args.plot and not (
+        args.plot.parent.is_dir() and args.plot.suffix in (".png", ".svg", ".pdf")
+    ):
+        raise ValueError(
+            f"--plot is {args.plot}; expected a .png, .svg or .pdf in an existing folder"
+        )
+    device = torch.device(args.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    if not args.json:
+        print(report.heading(device))
+    rows = []
+    for loss in args.loss or CASES:
+        for sizes in args.shape or CASES[loss].shapes(device):
+            setting = Setting(Shape(*sizes), device, getattr(torch, args.dtype), args.ragged)
+            rows.append({"loss": loss} | measure(CASES[loss].prepare, setting, args.seconds))
+            print(json.dumps(rows[-1]) if args.json else report.table_rows(rows[-1]), flush=True)
+    if args.plot:
+        from .plot import plot
+
+        plot(rows, device, args.plot)

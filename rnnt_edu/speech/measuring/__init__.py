@@ -1,0 +1,1 @@
+"""Questions for a trained model: its errors, its delays and its alignments."""

@@ -1,0 +1,61 @@
+"""The CTC recipe: the encoder and one linear layer, with no memory of what has been written."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ... import Inspection, ctc_loss, inspect_ctc
+from ..corpora.corpus import Batch
+from ..corpora.vocabulary import Vocabulary
+from ..moves import batch_of_one
+from ..searches.ctc import ctc_greedy_search
+from .recogniser import Decoded, Recogniser
+
+
+class CTCRecogniser(Recogniser):
+    """A small CTC model. It takes the arguments of `Recogniser`."""
+
+    name = "ctc"
+    default_steps = 1400
+
+    def __init__(self, vocabulary: Vocabulary, **options: Any) -> None:
+        super().__init__(vocabulary, **options)
+        self.output = nn.Linear(self.settings.encoder_width, len(vocabulary))
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Logits (B, T, V) and their lengths (B,)."""
+        encoded, logit_lengths = self.encoder(batch.features, batch.feature_lengths)
+        return self.output(encoded), logit_lengths
+
+    def loss(self, batch: Batch, *, step: int | None = None) -> dict[str, Tensor]:
+        """The negative log-likelihood for each label."""
+        logits, logit_lengths = self(batch)
+        loss = ctc_loss(
+            logits,
+            batch.targets,
+            logit_lengths,
+            batch.target_lengths,
+            blank=self.vocabulary.blank,
+            reduction="mean_volume",
+            zero_infinity=True,  # a quick "three" can have fewer frames than the six that it needs
+        )
+        return {"loss": loss}
+
+    def decode(self, features: Tensor) -> Decoded:
+        return Decoded(ctc_greedy_search(self.log_probs(features), self.vocabulary).text)
+
+    def frames_needed(self, text: str) -> int:
+        """One for each character, and one for the blank that separates each repeat."""
+        return len(text) + sum(a == b for a, b in pairwise(text))
+
+    @torch.no_grad()
+    def log_probs(self, features: Tensor) -> Tensor:
+        """One utterance's features (frames, coefficients) -> (T, V), as the searches need it."""
+        return self.output(self.encode(features)).log_softmax(dim=-1)
+
+    def inspect(self, features: Tensor, labels: Sequence[int]) -> Inspection:
+        batch = batch_of_one(self.log_probs(features), labels)
+        return inspect_ctc(*batch, blank=self.vocabulary.blank)[0]
