@@ -4,20 +4,26 @@ from . import examples
 from .lattice import Inspection
 from .losses.cif import cif
 from .losses.cross_entropy import JointCTCCELoss, joint_ctc_ce_loss, smoothed_cross_entropy
-from .losses.ctc import CTCLoss, ctc_loss, inspect_ctc
+from .losses.ctc import CTCLoss, ctc_loss, describe_ctc, inspect_ctc
 from .losses.fused import fused_rnnt_loss
-from .losses.multiblank import MultiblankLoss, inspect_multiblank, multiblank_loss
+from .losses.multiblank import (
+    MultiblankLoss,
+    describe_multiblank,
+    inspect_multiblank,
+    multiblank_loss,
+)
 from .losses.pruned import (
     PrunedLoss,
     cif_band,
+    describe_pruned,
     gather_band,
     inspect_pruned,
     prune_band,
     pruned_loss,
 )
-from .losses.rnnt import RNNTLoss, inspect_rnnt, rnnt_loss
+from .losses.rnnt import RNNTLoss, describe_rnnt, inspect_rnnt, rnnt_loss
 from .losses.simple import inspect_simple, simple_loss
-from .losses.tdt import TDTLoss, inspect_tdt, tdt_loss
+from .losses.tdt import TDTLoss, describe_tdt, inspect_tdt, tdt_loss
 
 __all__ = [
     "CTCLoss",
@@ -30,6 +36,11 @@ __all__ = [
     "cif",
     "cif_band",
     "ctc_loss",
+    "describe_ctc",
+    "describe_multiblank",
+    "describe_pruned",
+    "describe_rnnt",
+    "describe_tdt",
     "examples",
     "fused_rnnt_loss",
     "gather_band",

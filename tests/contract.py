@@ -117,6 +117,13 @@ class Subject:
         gradients = torch.autograd.grad(losses, case.floats, upstream)
         return losses.detach().cpu(), *(gradient.cpu() for gradient in gradients)
 
+    @property
+    def describe(self):
+        return getattr(rnnt_edu, self.inspect.__name__.replace("inspect", "describe"), None)
+
+    def lattice(self, case):
+        return self.describe(*case.floats, *case.integers(), **self.options, **case.keywords)
+
     def inspections(self, case):
         return self.inspect(*case.floats, *case.integers(), **self.options, **case.keywords)
 

@@ -16,7 +16,7 @@ import jiwer
 import torch
 
 from .. import speech
-from ..losses.checks import check_choice
+from ..lattice.checks import check_choice
 from ..speech.corpora.corpus import Utterance
 from ..speech.models.recogniser import Recogniser
 from ..speech.models.transducer import Transducer

@@ -1,7 +1,7 @@
 """The engine: sums over the paths of any lattice, and their gradients, at three speeds."""
 
 from .description import NO_ARC, Arc, Band, Lattice
-from .engine import PathSum, lattice_loss, sum_paths
+from .engine import PathSum, arc_scores, entropy, lattice_loss, sum_paths
 from .faults import KernelFault
 from .inspection import Inspection, Path, Step, inspect_logits, inspect_scores
 
@@ -15,6 +15,8 @@ __all__ = [
     "Path",
     "PathSum",
     "Step",
+    "arc_scores",
+    "entropy",
     "inspect_logits",
     "inspect_scores",
     "lattice_loss",

@@ -43,17 +43,38 @@ class Cells:
         """(B, T, R, 1) which rows of logits (B, T, R, V) belong to some node."""
         return self.real[:, :, : logits.shape[2], None]
 
-    def to_fronts(self, scores: Tensor) -> Tensor:
-        """Arc log-weights (B, N, K, J) from scores (B, T, W, K), with biases and masks applied."""
-        dt, _, _, must_remain = self.tensor(self.plan.steps).T
-        bias, delay_penalty = self.tensor(self.plan.biases).T
-        t, frames = self.t[..., None], self.frames[..., None]
-        exists = self.real[..., None] & (self.classes() >= 0) & (t + dt + must_remain <= frames)
-        biased = scores + (bias + delay_penalty * (frames - 1 - 2 * t) / 2).to(scores.dtype)
-        weights = scores.new_full(self.plan.shape, -torch.inf)
-        weights[self.b, self.n, :, self.j] = biased.masked_fill(~exists, -torch.inf)
-        return weights
+    def has_arc(self) -> Tensor:
+        """(B, T, W, K) which arcs leave a node, have a class, and land on a node."""
+        dt, du, _, must_remain = self.tensor(self.plan.steps).T
+        frames, tops = self.frames[..., None], self.tops[..., None]
+        t, u = self.t[..., None] + dt, self.u[..., None] + du
+        start = self.tensor(self.plan.start)[self.b[..., None], t.minimum(frames - 1)]
+        in_band = (u >= start) & (u < start + self.plan.width)
+        at_last = (u >= start) | (u > tops - self.plan.end_rows)
+        lands = (t + must_remain <= frames) & (u <= tops) & at_last.where(t == frames, in_band)
+        return self.real[..., None] & (self.classes() >= 0) & lands
 
-    def from_fronts(self, values: Tensor, padding: float = 0.0) -> Tensor:
-        """(B, T, W, K) from (B, N, K, J)."""
-        return values[self.b, self.n, :, self.j].masked_fill(~self.real[..., None], padding)
+    def to_fronts(self, values: Tensor, fill: float = -torch.inf) -> Tensor:
+        """(B, N, K, J) from (B, T, W, K), with biases added, and `fill` where there is no arc."""
+        bias, delay_penalty = self.tensor(self.plan.biases).T
+        earliness = (self.frames - 1 - 2 * self.t)[..., None]
+        biased = values + (bias + delay_penalty * earliness / 2).to(values.dtype)
+        by_front = values.new_full(self.plan.shape, fill)
+        by_front[self.b, self.n, :, self.j] = biased.masked_fill(~self.has_arc(), fill)
+        return by_front
+
+    def from_fronts(self, values: Tensor, overflow: Tensor | None = None) -> Tensor:
+        """The way back, with 0 where there is no arc, and NaN in an utterance that overflowed."""
+        by_node = values[self.b, self.n, :, self.j].masked_fill(~self.has_arc(), 0.0)
+        return self.poison(by_node, overflow)
+
+    def poison(self, by_node: Tensor, overflow: Tensor | None) -> Tensor:
+        """NaN at the nodes of each utterance that overflowed. Its padding is left alone."""
+        if overflow is None:
+            return by_node
+        return by_node.masked_fill((overflow[:, None, None] & self.real)[..., None], torch.nan)
+
+    def find_overflow(self, values: Tensor) -> Tensor:
+        """(B,) which utterances have NaN or +inf in a real row of values (B, T, R, V)."""
+        peaks = values[:, :, : self.plan.width].amax(-1, keepdim=True)
+        return (~(peaks < torch.inf) & self.real_rows(peaks)).flatten(1).any(1)

@@ -1,95 +1,26 @@
-"""Hands a lattice to a rung, and connects the result to autograd.
+"""The engine's public steps. Each hands a lattice to a rung, and connects the result to autograd.
 
-    logits --score--> arc log-weights --sweep--> occupancy --gradient--> d loss / d logits
-
-The `wavefront`, `cpu` and `cuda` modules each provide those three stages.
+`lattice_loss` runs all three stages of `stages.py`. `arc_scores` is the first alone, and
+`sum_paths` the second, so that a loss of one's own can go between them.
 """
 
-import functools
-import importlib.util
 import math
-from collections.abc import Callable, Mapping
-from types import ModuleType
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple, get_args
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from . import reference, wavefront
-from .cells import Cells
+from .autograd import eager, loss_dtype, refuse_second_derivative
+from .backends import load_backend
+from .checks import check_choice, check_clamp
 from .description import Lattice
-from .plan import Plan, make_plan
-from .reference import Reference
-
-ENGINE_RUNGS = {"wavefront": ".wavefront", "numba": ".cpu", "cuda": ".cuda"}
+from .plan import Plan, plan_for_logits, plan_for_scores
+from .reference import Reference, slow_rungs
+from .stages import Backend, Semiring, poison
 
 _ZERO = torch.zeros((), device="cpu")  # 0 - x, unlike -x, never gives a loss of -0.0
-
-P = ParamSpec("P")
-R = TypeVar("R")
-
-
-def eager(function: Callable[P, R]) -> Callable[P, R]:
-    """Keep `torch.compile` out of a function, without importing the compiler for everyone."""
-
-    @functools.wraps(function)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-        if torch.compiler.is_compiling():
-            return torch.compiler.disable(function)(*args, **kwargs)
-        return function(*args, **kwargs)
-
-    return wrapper
-
-
-def choose_backend(backend: str, device: torch.device, also: tuple[str, ...] = ()) -> str:
-    """The rung that `backend` names, for tensors on `device`. `also` lists a loss's own rungs."""
-    if backend == "auto":
-        return _fastest(device)
-    if backend not in ENGINE_RUNGS and backend not in also:
-        raise ValueError(
-            f"backend is {backend!r}; expected one of {['auto', *also, *ENGINE_RUNGS]}"
-        )
-    if backend == "numba" and device.type != "cpu":
-        raise ValueError(f'backend="numba" runs on the CPU, but the input is on {device}')
-    if backend == "cuda":
-        importlib.import_module(".cuda.device", __package__).require(device)
-    return backend
-
-
-@functools.cache
-def _fastest(device: torch.device) -> str:
-    # ROCm builds of torch call their devices "cuda" too.
-    if device.type == "cuda" and torch.version.cuda and importlib.util.find_spec("numba_cuda"):
-        return "cuda"
-    return "numba" if device.type == "cpu" else "wavefront"
-
-
-@functools.cache
-def stages(backend: str) -> ModuleType:
-    """A rung's module, imported on first use so that importing the package stays quick."""
-    return importlib.import_module(ENGINE_RUNGS[backend], __package__)
-
-
-def _choose_rung(
-    backend: str, plan: Plan, device: torch.device, references: Mapping[str, Reference]
-) -> ModuleType | Reference:
-    backend = choose_backend(backend, device, tuple(references))
-    if backend == "paths":
-        reference.refuse_too_many_paths(plan)
-    return references.get(backend) or stages(backend)
-
-
-def refuse_second_derivative() -> None:
-    """Call from a hand-written `backward`, whose result autograd cannot differentiate."""
-    if torch.is_grad_enabled():
-        raise RuntimeError(
-            "rnnt_edu's losses have no second derivative: call backward without create_graph=True"
-        )
-
-
-def check_clamp(clamp: float | None) -> None:
-    if clamp is not None and not clamp > 0:
-        raise ValueError(f"clamp is {clamp}; expected a bound above 0, or None for no bound")
 
 
 def as_rows(logits: Tensor) -> Tensor:
@@ -97,20 +28,10 @@ def as_rows(logits: Tensor) -> Tensor:
     return logits.unsqueeze(2) if logits.ndim == 3 else logits
 
 
-def plan_for_logits(lattice: Lattice, logits: Tensor) -> Plan:
-    """The lattice's plan, once it is certain that every node has a row of logits."""
-    plan = make_plan(lattice, logits.shape[1], logits.shape[-1])
-    _check_fit(plan, "logits", logits, shared=logits.ndim == 3)
-    return plan
-
-
-def _check_fit(plan: Plan, name: str, values: Tensor, shared: bool = False) -> None:
-    frames, (B, T, W, *_) = plan.frames.tolist(), values.shape
-    if not (plan.start.shape == (B, T) and max(frames) <= T and (shared or plan.width <= W)):
-        raise ValueError(
-            f"{name} has shape {tuple(values.shape)}, but the lattice has {len(frames)} "
-            f"utterances of up to {max(frames)} frames, with {plan.width} nodes in a frame"
-        )
+def _widen(by_node: Tensor, like: Tensor) -> Tensor:
+    """Put back, as zeros, any rows of `like` that lie above the tallest lattice."""
+    missing = like.shape[2] - by_node.shape[2] if like.ndim == 4 else 0
+    return F.pad(by_node, (0, 0, 0, missing)) if missing else by_node
 
 
 @eager
@@ -118,6 +39,7 @@ def lattice_loss(
     lattice: Lattice,
     logits: Tensor,
     *,
+    normalise: bool = True,
     backend: str = "auto",
     clamp: float | None = None,
     references: Mapping[str, Reference] | None = None,
@@ -126,12 +48,13 @@ def lattice_loss(
 
     Args:
         logits: (B, T, W, V), or (B, T, V) if the nodes of a frame share them.
+        normalise: if False, the logits are used as log-weights, with no softmax.
         clamp: bounds each utterance's gradient on both sides.
         references: the loss's own `paths` and `loops` rungs, by name.
     """
     check_clamp(clamp)
-    plan = plan_for_logits(lattice, logits)
-    rung = _choose_rung(backend, plan, logits.device, references or {})
+    plan = plan_for_logits(lattice, logits, normalise)
+    rung = load_backend(backend, logits.device, slow_rungs(references))
     flow = logits.requires_grad and torch.is_grad_enabled()
     return _LatticeLoss.apply(as_rows(logits), plan, rung, flow, float(clamp or math.inf))
 
@@ -139,55 +62,61 @@ def lattice_loss(
 class _LatticeLoss(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, logits: Tensor, plan: Plan, rung: Any, flow: bool, clamp: float
+        ctx: Any, logits: Tensor, plan: Plan, rung: Backend[Any], flow: bool, clamp: float
     ) -> Tensor:
-        if isinstance(rung, ModuleType):
-            if "prepare" in vars(rung):  # CUDA kernels need the tables on their device
-                plan = rung.prepare(plan, logits.device)
-            weights, overflow, kept = rung.score(plan, logits)
-            log_total, occupancy = rung.sweep(plan, weights, flow=flow)
-        else:
-            log_total, overflow, kept = reference.forward(rung, plan, logits, flow=flow)
-            occupancy = None
-        ctx.plan, ctx.rung, ctx.clamp = plan, rung, clamp
-        ctx.save_for_backward(logits, overflow, kept, occupancy)
-        losses = _ZERO.sub(log_total).to(loss_dtype(logits))
-        return losses if overflow is None else losses.masked_fill_(overflow, math.nan)
+        ctx.rung, ctx.plan, ctx.clamp = rung, rung.prepare(plan, logits.device), clamp
+        log_total, overflow, saved = rung.forward(ctx.plan, logits, flow=flow)
+        ctx.save_for_backward(logits, overflow, *saved)
+        return poison(_ZERO.sub(log_total).to(loss_dtype(logits)), overflow)
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None, None, None]:
         refuse_second_derivative()
-        logits, overflow, kept, occupancy = ctx.saved_tensors
+        logits, overflow, *saved = ctx.saved_tensors
         # Mixed-precision scalers look for overflow in the gradient, so it has to show there.
-        scale = upstream if overflow is None else upstream.masked_fill(overflow, math.nan)
-        if isinstance(ctx.rung, ModuleType):
-            gradient = ctx.rung.gradient(ctx.plan, logits, kept, occupancy, scale, ctx.clamp)
-        else:
-            cells = Cells(ctx.plan, logits.device)
-            gradient = wavefront.finish_gradient(cells, logits, kept, scale, ctx.clamp)
+        gradient = ctx.rung.backward(ctx.plan, logits, saved, poison(upstream, overflow), ctx.clamp)
         return gradient, None, None, None, None
 
 
-def loss_dtype(values: Tensor) -> torch.dtype:
-    return torch.float64 if values.dtype == torch.float64 else torch.float32
+@eager
+def arc_scores(
+    lattice: Lattice, logits: Tensor, *, normalise: bool = True, backend: str = "auto"
+) -> Tensor:
+    """(B, T, W, K) each arc's log-probability, and 0 in the padding and where there is no arc.
+
+    It takes what `lattice_loss` takes, and is differentiable. The arcs' biases and delay penalties
+    are left for `sum_paths` to add.
+    """
+    plan = plan_for_logits(lattice, logits, normalise).unbiased()
+    scores = _ArcScores.apply(as_rows(logits), plan, load_backend(backend, logits.device))
+    return _widen(scores, logits)
+
+
+class _ArcScores(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, plan: Plan, rung: Backend[Any]) -> Tensor:
+        ctx.rung, ctx.plan = rung, rung.prepare(plan, logits.device)
+        weights, overflow, normalisers = rung.score(ctx.plan, logits)
+        ctx.save_for_backward(logits, overflow, normalisers)
+        return rung.from_fronts(ctx.plan, weights, overflow)
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
+        refuse_second_derivative()
+        logits, overflow, normalisers = ctx.saved_tensors
+        flow, _ = ctx.rung.to_fronts(ctx.plan, upstream, 0.0)
+        # Stage 3 differentiates a loss, which is minus the scores.
+        scale = poison(flow.new_full((len(flow),), -1.0), overflow)
+        return ctx.rung.gradient(ctx.plan, logits, normalisers, flow, scale, math.inf), None, None
 
 
 class PathSum(NamedTuple):
+    """Both are differentiable with respect to the scores."""
+
     log_total: Tensor
-    """(B,) the log of the sum over paths. It is differentiable."""
+    """(B,) the log of the sum over paths, or the best path's score."""
     occupancy: Tensor
-    """(B, T, W, K) the probability that a path uses each arc. It is detached."""
-
-
-def plan_for_scores(lattice: Lattice, scores: Tensor) -> Plan:
-    """The lattice's plan, once it is certain that every arc has a score."""
-    if scores.ndim != 4 or scores.shape[3] != len(lattice.arcs):
-        raise ValueError(
-            f"scores has shape {tuple(scores.shape)}; expected (B, T, W, K={len(lattice.arcs)})"
-        )
-    plan = make_plan(lattice, scores.shape[1])
-    _check_fit(plan, "scores", scores)
-    return plan
+    """(B, T, W, K) the probability that a path uses each arc, or 1 on the best path's arcs."""
 
 
 @eager
@@ -195,45 +124,86 @@ def sum_paths(
     lattice: Lattice,
     scores: Tensor,
     *,
+    semiring: Semiring = "log",
     backend: str = "auto",
     references: Mapping[str, Reference] | None = None,
 ) -> PathSum:
     """The sweep alone, for arc scores (B, T, W, K) that come from anywhere.
 
-    The scores take the place of log-probabilities: the arcs' masks, biases and gradient scales
-    still apply.
+    The scores take the place of log-probabilities. The arcs' masks and biases still apply, and
+    their gradient scales apply to the gradient of `log_total`.
+
+    Args:
+        semiring: "log" sums the paths, and "max" keeps the best. Of best paths that tie, it keeps
+            the one that takes the earlier of `lattice.arcs` where they first part.
     """
+    check_choice("semiring", semiring, get_args(Semiring))
     plan = plan_for_scores(lattice, scores)
-    rung = _choose_rung(backend, plan, scores.device, references or {})
-    log_total, occupancy = _SumPaths.apply(scores[:, :, : plan.width], plan, rung)
-    if plan.width < scores.shape[2]:
-        occupancy = torch.nn.functional.pad(occupancy, (0, 0, 0, scores.shape[2] - plan.width))
-    return PathSum(log_total, occupancy)
+    rung = load_backend(backend, scores.device, slow_rungs(references))
+    real = scores[:, :, : plan.width] if plan.width < scores.shape[2] else scores
+    log_total, occupancy = _SumPaths.apply(real, plan, rung, semiring)
+    return PathSum(log_total, _widen(occupancy, scores))
 
 
 class _SumPaths(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, scores: Tensor, plan: Plan, rung: Any) -> tuple[Tensor, Tensor]:
-        scores = scores.to(loss_dtype(scores))
-        if isinstance(rung, ModuleType):
-            log_total, occupancy = rung.sweep_scores(plan, scores)
-        else:
-            log_total, overflow, raw = reference.forward(rung, plan, scores, flow=True)
-            cells = Cells(plan, scores.device)
-            log_total, occupancy = wavefront.poison(cells, overflow, log_total, 0.0 - raw)
-        ctx.scales = plan.gradient_scales[0]
+    def forward(
+        ctx: Any, scores: Tensor, plan: Plan, rung: Backend[Any], semiring: Semiring
+    ) -> tuple[Tensor, Tensor]:
+        scores, tables = scores.to(loss_dtype(scores)), rung.prepare(plan, scores.device)
+        log_total, occupancy = rung.sum_paths(tables, scores, semiring)
+        ctx.rung, ctx.plan = rung, plan
         ctx.save_for_backward(occupancy)
-        ctx.mark_non_differentiable(occupancy)
+        ctx.set_materialize_grads(False)  # so that an unused occupancy costs no second sweep
+        if semiring == "max":  # a small change leaves the best path where it is
+            ctx.mark_non_differentiable(occupancy)
         return log_total.to(scores.dtype), occupancy
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor, _: Tensor) -> tuple[Tensor, None, None]:
+    def backward(
+        ctx: Any, to_total: Tensor | None, to_occupancy: Tensor | None
+    ) -> tuple[Tensor | None, None, None, None]:
         refuse_second_derivative()
-        (occupancy,) = ctx.saved_tensors
-        gradient = occupancy * upstream[:, None, None, None]
-        if (ctx.scales != 1).any():
-            gradient *= upstream.new_tensor(ctx.scales)
-        # 0 * inf must stay 0. On a CPU, asking first is far quicker than masking.
-        if not (upstream.is_cpu and math.isfinite(upstream.sum())):
-            gradient.masked_fill_(occupancy == 0, 0.0)
-        return gradient, None, None
+        (occupancy,), gradient = ctx.saved_tensors, None
+        if to_total is not None:
+            gradient = _through_total(ctx.plan, occupancy, to_total)
+        if to_occupancy is not None:
+            second = _through_occupancy(ctx.rung, ctx.plan, occupancy, to_occupancy)
+            gradient = second if gradient is None else gradient.add_(second)
+        return gradient, None, None, None
+
+
+def _through_total(plan: Plan, occupancy: Tensor, upstream: Tensor) -> Tensor:
+    """The gradient of the log of the total is the occupancy."""
+    gradient, scales = occupancy * upstream[:, None, None, None], plan.gradient_scales[0]
+    if (scales != 1).any():
+        gradient *= upstream.new_tensor(scales)
+    # 0 * inf must stay 0. On a CPU, asking first is far quicker than masking.
+    if not (upstream.is_cpu and math.isfinite(upstream.sum())):
+        gradient.masked_fill_(occupancy == 0, 0.0)
+    return gradient
+
+
+def _through_occupancy(
+    rung: Backend[Any], plan: Plan, occupancy: Tensor, upstream: Tensor
+) -> Tensor:
+    """The gradient of an expected cost is a covariance."""
+    tables = rung.prepare(plan.unbiased(), occupancy.device)
+    by_front, overflow = rung.to_fronts(tables, occupancy, 0.0)
+    costs, _ = rung.to_fronts(tables, upstream, 0.0)
+    return rung.from_fronts(tables, rung.covariance(tables, by_front, costs), overflow)
+
+
+@eager
+def entropy(lattice: Lattice, scores: Tensor, *, backend: str = "auto") -> Tensor:
+    """(B,) the entropy of the distribution over paths, in nats. It is 0 if there is no path.
+
+    It takes what `sum_paths` takes, and is differentiable.
+    """
+    occupancy = sum_paths(lattice, scores, backend=backend).occupancy
+    # A path is a choice at each node that it visits, so its surprise is the sum of theirs. The
+    # choices' probabilities always sum to 1, so their own change adds nothing to the gradient.
+    with torch.no_grad():
+        share = occupancy / occupancy.sum(3, keepdim=True)
+        surprise = share.log_().neg_().nan_to_num_(0.0, 0.0)
+    return (occupancy * surprise).sum((1, 2, 3))

@@ -8,10 +8,13 @@ import torch
 from torch import Tensor
 
 from . import wavefront
+from .backends import load_backend
 from .cells import Cells
 from .description import Lattice
-from .engine import as_rows, plan_for_logits, plan_for_scores
-from .plan import Plan
+from .engine import as_rows
+from .fronts import Fronts
+from .plan import Plan, plan_for_logits, plan_for_scores
+from .validation import check_lattice
 
 
 class Step(NamedTuple):
@@ -42,7 +45,7 @@ class Inspection:
         self.frames, self.top, self.skew = int(plan.frames[0]), int(plan.tops[0]), plan.skew
         self.classes = torch.as_tensor(plan.classes[0, 0].T)
         """(top+1, K) the class that each arc reads; negative where there is no such arc."""
-        self._plan, self._fronts = plan, wavefront.Fronts(plan, weights_by_front.device)
+        self._plan, self._fronts = plan, Fronts(plan, weights_by_front.device)
         self._weights = weights_by_front
 
     def __repr__(self) -> str:
@@ -55,19 +58,13 @@ class Inspection:
         start = torch.as_tensor(self._plan.start[0, : self.frames, None])
         rows = torch.arange(self.top + 1)
         in_band = (rows >= start) & (rows < start + self._plan.width)
-        last = in_band[-1] | (rows > self.top - self.end_rows)
+        last = (rows >= start[-1]) | (rows > self.top - self.end_rows)
         return torch.cat([in_band, last[None]])
 
     @cached_property
     def weights(self) -> Tensor:
         """(T+1, top+1, K) arc log-weights; -inf where there is no arc."""
-        weights = self._on_grid(self._weights.transpose(2, 3), -torch.inf)
-        for k, arc in enumerate(self.arcs):
-            lands = torch.zeros_like(self.inside)
-            landing = self.inside[arc.dt :, arc.du :]
-            lands[: landing.shape[0], : landing.shape[1]] = landing
-            weights[..., k].masked_fill_(~lands, -torch.inf)
-        return weights
+        return self._on_grid(self._weights.transpose(2, 3), -torch.inf)
 
     @cached_property
     def alpha(self) -> Tensor:
@@ -110,17 +107,26 @@ class Inspection:
 
     def best_path(self) -> Path:
         """The most probable path (Viterbi): the same sweep, with max in place of the sum."""
-        best = self._on_grid(self._fronts.beta(self._weights, torch.amax), -torch.inf)
-        return self._walk(best, lambda terms: terms.index(max(terms)))
+        rung = load_backend("auto", self._weights.device)
+        log_prob, best = rung.sweep(self._plan, self._weights.clone(), semiring="max", flow=True)
+        _require_path(float(log_prob))
+        taken = self._on_grid(best.transpose(2, 3), 0.0).numpy()
+        return self._walk(lambda t, u: int(taken[t, u].argmax()))
 
     def sample(self, n: int, generator: torch.Generator | None = None) -> list[Path]:
         """n independent paths, each drawn in proportion to its probability."""
+        _require_path(self.log_likelihood)
+        weights, beta = self.weights.numpy(), self.beta.numpy()
 
-        def draw(terms: list[float]) -> int:
+        def draw(t: int, u: int) -> int:
+            terms = [
+                weight + beta[t + arc.dt, u + arc.du] if weight > -torch.inf else weight
+                for arc, weight in zip(self.arcs, weights[t, u])
+            ]
             shares = torch.tensor(terms, dtype=torch.float64).softmax(0)
             return int(torch.multinomial(shares, 1, generator=generator))
 
-        return [self._walk(self.beta, draw) for _ in range(n)]
+        return [self._walk(draw) for _ in range(n)]
 
     def through(self, t: int, u: int, k: int) -> "Inspection":
         """The lattice of just those paths that use the arc of kind k leaving (t, u)."""
@@ -148,18 +154,12 @@ class Inspection:
         grid[fronts.t[fronts.is_node], fronts.u[fronts.is_node]] = by_front[fronts.is_node]
         return grid
 
-    def _walk(self, to_go: Tensor, choose: Callable[[list[float]], int]) -> Path:
-        """From the start, let `choose` pick among (arc's weight + value where it lands)."""
-        if to_go[0, 0] == -torch.inf:
-            raise ValueError("this lattice has no path from its start to its end")
-        weights, values, classes = self.weights.numpy(), to_go.numpy(), self.classes.tolist()
+    def _walk(self, choose: Callable[[int, int], int]) -> Path:
+        """From the start, let `choose` pick the kind of arc that leaves each node (t, u)."""
+        weights, classes = self.weights.numpy(), self.classes.tolist()
         t, u, log_prob, steps = 0, 0, 0.0, []
         while t < self.frames:
-            terms = [
-                weight + values[t + arc.dt, u + arc.du] if weight > -torch.inf else weight
-                for arc, weight in zip(self.arcs, weights[t, u])
-            ]
-            k = choose(terms)
+            k = choose(t, u)
             steps.append(Step(t, u, k, classes[u][k]))
             log_prob += float(weights[t, u, k])
             t, u = t + self.arcs[k].dt, u + self.arcs[k].du
@@ -167,9 +167,18 @@ class Inspection:
         return Path(tuple(steps), log_prob, tuple(step.t for step in writes))
 
 
+def _require_path(log_prob: float) -> None:
+    if log_prob == -torch.inf:
+        raise ValueError("this lattice has no path from its start to its end")
+
+
 def inspect_logits(lattice: Lattice, logits: Tensor) -> list[Inspection]:
     """An `Inspection` of each utterance, from the logits that `lattice_loss` would take."""
-    return _inspect(lattice, logits, plan_for_logits, lambda plan, x: wavefront.score(plan, x)[0])
+
+    def weigh(plan: Plan, x: Tensor) -> Tensor:
+        return wavefront.BACKEND.score(plan, x).weights
+
+    return _inspect(lattice, logits, plan_for_logits, weigh)
 
 
 def inspect_scores(lattice: Lattice, scores: Tensor) -> list[Inspection]:
@@ -187,12 +196,13 @@ def _inspect(
     plan_for: Callable[[Lattice, Tensor], Plan],
     weigh: Callable[[Plan, Tensor], Tensor],
 ) -> list[Inspection]:
-    plan_for(lattice, values)
+    plan = plan_for(lattice, values)
+    lattice = check_lattice(lattice, values.shape[1], int(plan.columns[-1]))
     inspections = []
     for b in range(len(values)):
         one, own = lattice.utterance(b), values[b : b + 1].detach().cpu().double()
         plan, rows = plan_for(one, own), as_rows(own)
-        if wavefront.find_overflow(Cells(plan, rows.device), rows):
+        if Cells(plan, rows.device).find_overflow(rows):
             raise ValueError(f"utterance {b} holds NaN or +inf; expected finite values or -inf")
         inspections.append(Inspection(one, plan, weigh(plan, rows)))
     return inspections

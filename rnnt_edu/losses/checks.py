@@ -1,19 +1,14 @@
-"""Input checks that every loss shares. They run on the host, before any kernel."""
+"""Checks of a batch and its transcripts, which every loss shares."""
 
-import math
-import operator
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..lattice.checks import IntegerInput, check_floats, check_integer, check_lengths, host_integers
 from ..lattice.description import NO_ARC, Integers
-
-IntegerInput = Tensor | np.ndarray | Sequence[int] | Sequence[Sequence[int]]
-
-FLOAT_DTYPES = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
 
 
 class Transcripts(NamedTuple):
@@ -62,41 +57,12 @@ def check_companion(name: str, values: Tensor, other_name: str, other: Tensor) -
         )
 
 
-def check_floats(name: str, values: Tensor, axes: tuple[str, ...]) -> None:
-    """`values` is a floating-point tensor with these axes, none of them empty."""
-    if not isinstance(values, Tensor):
-        raise TypeError(f"{name} is a {type(values).__name__}; expected a torch.Tensor")
-    if values.dtype not in FLOAT_DTYPES:
-        raise TypeError(
-            f"{name} has dtype {values.dtype}; expected float16, bfloat16, float32 or float64"
-        )
-    # A decoder has no steps, L, when every transcript is empty.
-    if values.ndim != len(axes) or any(n == 0 and a != "L" for n, a in zip(values.shape, axes)):
-        raise ValueError(
-            f"{name} has shape {tuple(values.shape)}; "
-            f"expected ({', '.join(axes)}), with no empty axis"
-        )
-
-
-def check_integer(name: str, value: int) -> int:
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} is {value!r}; expected an integer") from None
-
-
 def check_class(name: str, index: int, classes: int) -> int:
     """The class that `index` names; a negative one counts from the last class."""
     index = check_integer(name, index)
     if not -classes <= index < classes:
         raise ValueError(f"{name} is {index}; expected {-classes}..{classes - 1} for V={classes}")
     return index % classes
-
-
-def check_number(name: str, value: float, low: float = -math.inf, high: float = math.inf) -> None:
-    """`value` is finite and lies in low..high."""
-    if not (math.isfinite(value) and low <= value <= high):
-        raise ValueError(f"{name} is {value}; expected a finite number in [{low}, {high}]")
 
 
 def check_durations(name: str, durations: Sequence[int], least: int) -> tuple[int, ...]:
@@ -107,48 +73,6 @@ def check_durations(name: str, durations: Sequence[int], least: int) -> tuple[in
             f"{name} is {list(checked)}; expected different numbers, each at least {least}"
         )
     return checked
-
-
-def check_choice(name: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}; expected one of {list(choices)}")
-
-
-def host_integers(**inputs: IntegerInput) -> list[Integers]:
-    """Copies of the inputs as int64 arrays, for one wait on the GPU in all."""
-    gpus = set()
-    for name, x in inputs.items():
-        if isinstance(x, Tensor) and not x.is_cpu:
-            inputs[name] = x.to("cpu", non_blocking=x.is_cuda)
-            gpus |= {x.device} if x.is_cuda else set()
-    for gpu in gpus:
-        torch.cuda.current_stream(gpu).synchronize()
-    return [_as_integers(name, values) for name, values in inputs.items()]
-
-
-def _as_integers(name: str, values: Any) -> Integers:
-    if isinstance(values, Tensor):
-        if values.is_floating_point() and values.numel():
-            raise TypeError(f"{name} has dtype {values.dtype}; expected integers")
-        values = values.numpy()
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise ValueError(f"{name} has rows of different lengths; pad them to one length") from None
-    # An empty list has no integer in it to show its type.
-    if array.dtype.kind not in "iu" and array.size:
-        raise TypeError(f"{name} has dtype {array.dtype}; expected integers")
-    return array.astype(np.int64)
-
-
-def check_lengths(name: str, lengths: Integers, batch: int, low: int, high: float) -> None:
-    """One length for each utterance, each in low..high."""
-    if lengths.shape != (batch,):
-        raise ValueError(f"{name} has shape {lengths.shape}; expected (B,) = ({batch},)")
-    for b, length in enumerate(lengths.tolist()):
-        if not low <= length <= high:
-            expected = f"at least {low}" if length < low else f"at most {high}, its axis's length"
-            raise ValueError(f"{name}[{b}] is {length} (utterance {b}); expected {expected}")
 
 
 def check_labels(
@@ -178,21 +102,63 @@ def check_labels(
 
 
 def check_transcripts(
-    by_frame: Tensor,
+    shape: Sequence[int],
     targets: IntegerInput,
     logit_lengths: IntegerInput,
     target_lengths: IntegerInput,
     *,
     classes: int,
     blanks: Sequence[int],
+    may_be_joined: bool = False,
 ) -> Transcripts:
-    """Check targets and lengths against a tensor whose first axes are (B, T)."""
+    """Check targets and lengths against a shape that starts (B, T).
+
+    If `may_be_joined`, targets with one axis are the utterances' labels, end to end.
+    """
     padded, frames, lengths = host_integers(
         targets=targets, logit_lengths=logit_lengths, target_lengths=target_lengths
     )
-    batch, frame_axis = by_frame.shape[:2]
+    batch, frame_axis = shape[:2]
     check_lengths("logit_lengths", frames, batch, 1, frame_axis)
+    if may_be_joined and padded.ndim == 1:
+        padded = _split(padded, lengths, batch)
     return Transcripts(check_labels(padded, lengths, batch, classes, blanks), frames, lengths)
+
+
+def _split(joined: Integers, lengths: Integers, batch: int) -> Integers:
+    check_lengths("target_lengths", lengths, batch, 0, len(joined))
+    if lengths.sum() != len(joined):
+        raise ValueError(
+            f"targets has shape {joined.shape}; expected (B, U), or all the labels end to end, "
+            f"which target_lengths says are {lengths.sum()}"
+        )
+    padded = np.zeros((batch, lengths.max()), np.int64)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = joined
+    return padded
+
+
+class NodeBatch(NamedTuple):
+    """A transducer's batch, with the shape (B, T, U+1, V) of its logits in their place."""
+
+    shape: Sequence[int]
+    targets: IntegerInput
+    logit_lengths: IntegerInput
+    target_lengths: IntegerInput
+    name: str = "logits"
+    """The argument that has the U+1 axis."""
+
+    def transcripts(self, classes: int, blanks: Sequence[int]) -> Transcripts:
+        batch = self.shape, self.targets, self.logit_lengths, self.target_lengths
+        transcripts = check_transcripts(*batch, classes=classes, blanks=blanks)
+        check_label_axis(self.name, self.shape[2], transcripts)
+        return transcripts
+
+
+def node_batch(
+    logits: Tensor, targets: IntegerInput, logit_lengths: IntegerInput, target_lengths: IntegerInput
+) -> NodeBatch:
+    check_floats("logits", logits, ("B", "T", "U+1", "V"))
+    return NodeBatch(logits.shape, targets, logit_lengths, target_lengths)
 
 
 def check_label_axis(name: str, size: int, transcripts: Transcripts) -> None:

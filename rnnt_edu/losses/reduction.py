@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..lattice.checks import check_choice
 from ..lattice.description import Integers
-from .checks import check_choice
 
 REDUCTIONS = ("none", "sum", "mean_batch", "mean", "mean_volume")
 

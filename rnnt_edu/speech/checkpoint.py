@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from ..losses.checks import check_choice
+from ..lattice.checks import check_choice
 from .corpora.features import FeatureSettings
 from .corpora.vocabulary import Vocabulary
 from .models.recogniser import Recogniser

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from torch import Tensor, nn
 
 from .. import prune_band, simple_loss
-from ..losses.checks import check_integer, check_number
+from ..lattice.checks import check_integer, check_number
 from .corpora.corpus import Batch
 from .corpora.vocabulary import Vocabulary
 from .models.banded import BandedTransducer

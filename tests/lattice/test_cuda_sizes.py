@@ -87,8 +87,8 @@ def test_a_band_that_starts_past_32_bits_holds_no_path(backend):
 def test_the_plan_is_sent_whatever_the_default_device(backend):
     plan, device = make_plan(blanks_in_a_band([0, 0]), 2), torch.device(device_for(backend))
     with torch.device("meta"):
-        sent = kernels.prepare(plan, device)
-    assert sent.memory.equal(kernels.prepare(plan, device).memory)
+        sent = kernels.send(plan, device)
+    assert sent.memory.equal(kernels.send(plan, device).memory)
 
 
 def test_more_than_32_bits_can_index_is_refused(backend, monkeypatch):

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
-from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from rnnt_edu.lattice import NO_ARC, Arc, Band, Lattice, inspect_logits, lattice_loss, sum_paths
 from tests.contract import ENGINE_RUNGS, SIMULATED, device_for
+from tests.lattice.enumeration import by_walking, lattices, randn
 
 every_rung = pytest.mark.parametrize("backend", ENGINE_RUNGS)
 
@@ -17,39 +17,6 @@ def run(lattice, logits, backend):
     logits = logits.detach().to(device_for(backend)).requires_grad_()
     losses = lattice_loss(lattice, logits, backend=backend)
     return losses.detach().cpu(), torch.autograd.grad(losses.sum(), logits)[0].cpu()
-
-
-def walk(lattice, logits, b, t=0, u=0):
-    """The log-weight of every path on from (t, u)."""
-    T, top = lattice.frames[b], lattice.tops[b]
-    w = u - lattice.band.start[b, t] if lattice.band and t < T else u
-    if t == T and top - lattice.end_rows < u <= top:
-        yield logits.new_zeros(())
-    if t >= T or u > top or (lattice.band and not 0 <= w < lattice.band.width):
-        return
-    row = logits[b, t] if logits.ndim == 3 else logits[b, t, w]
-    split = len(row) - lattice.duration_columns
-    log_probs = torch.cat([row[:split].log_softmax(0), row[split:].log_softmax(0)])
-    for arc in lattice.arcs:
-        column = arc.classes if isinstance(arc.classes, int) else arc.classes[b, u]
-        if column != NO_ARC and (arc.may_end or t + arc.dt < T):
-            weight = log_probs[column] + arc.bias + arc.delay_penalty * ((T - 1) / 2 - t)
-            if arc.duration_class is not None:
-                weight = weight + log_probs[arc.duration_class]
-            yield from (weight + rest for rest in walk(lattice, logits, b, t + arc.dt, u + arc.du))
-
-
-def by_walking(lattice, logits):
-    logits = logits.detach().requires_grad_()
-    paths = [list(walk(lattice, logits, b)) for b in range(len(logits))]
-    no_path = logits.new_tensor(torch.inf)
-    losses = torch.stack([-torch.stack(p).logsumexp(0) if p else no_path for p in paths])
-    gradient = torch.autograd.grad(losses.sum() + 0 * logits.sum(), logits)[0]
-    return (losses.detach(), gradient), paths
-
-
-def randn(*shape, seed=0):
-    return torch.randn(shape, dtype=torch.float64, generator=torch.Generator().manual_seed(seed))
 
 
 @every_rung
@@ -94,35 +61,6 @@ def test_scores_from_any_source(backend):
     gradient = torch.autograd.grad(-log_total.sum(), logits)[0]
     assert_close((-log_total.cpu(), gradient), by_walking(lattice, logits)[0])
     assert occupancy.sum((1, 2)).flatten().tolist() == pytest.approx([5, 4, 3, 2])
-
-
-@st.composite
-def lattices(draw):
-    """Any arcs, masks, band, end rows and softmaxes, in any combination."""
-    seed = draw(st.integers(0, 2**16))
-    random = np.random.default_rng(seed)
-    frames, tops = random.integers(1, 5, 2), random.integers(0, 4, 2)
-    extra = draw(
-        st.lists(st.sampled_from([(0, 1), (1, 1), (1, 2), (3, 0), (2, 1), (0, 2)]), max_size=3)
-    )
-    durations = draw(st.sampled_from([0, 2]))
-    arcs = tuple(
-        Arc(
-            "arc",
-            *step,
-            classes=np.where(random.random((2, 4)) < 0.1, NO_ARC, random.integers(0, 3, (2, 4))),
-            duration_class=int(random.integers(3, 5)) if durations else None,
-            bias=random.normal(),
-            delay_penalty=random.normal(),
-            may_end=bool(random.random() < 0.8),
-        )
-        for step in [(1, 0), *extra]
-    )
-    layout = draw(st.sampled_from(["full", "band", "shared"]))
-    band = Band(random.integers(0, 2, (2, 4)) * [0, 1, 1, 2], 3) if layout == "band" else None
-    lattice = Lattice(arcs, frames, tops, None, draw(st.integers(1, 2)), band, durations)
-    rows = {"full": [4], "band": [3], "shared": []}[layout]
-    return lattice, randn(2, 4, *rows, 3 + durations, seed=seed)
 
 
 @every_rung

@@ -6,13 +6,13 @@ import torch
 
 from rnnt_edu.lattice.cpu import threads
 from rnnt_edu.lattice.cpu.jit import kernel_with_scratch
-from rnnt_edu.lattice.cpu.threads import run, share
+from rnnt_edu.lattice.cpu.threads import my_items, run
 
 
 @kernel_with_scratch
-def visit(visits, owners, fail_at, team):
+def visit(visits, owners, fail_at, schedule):
     scratch = np.zeros(20_000)
-    for item in share(team):
+    for item in my_items(schedule):
         if item == fail_at:
             raise ValueError("this item fails")
         for i in range(1, len(scratch)):  # long enough for the other threads to arrive

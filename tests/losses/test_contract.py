@@ -1,5 +1,6 @@
 """What every lattice loss promises, on every rung."""
 
+import inspect
 import math
 from dataclasses import replace
 
@@ -109,6 +110,31 @@ def test_reductions(subject, lengths):
         keywords = dict(case.keywords)
         module = subject.module(blank=keywords.pop("blank"), **subject.options)
         assert_close(module(*case.floats, *case.integers(), **keywords), expected["mean_batch"])
+
+
+def test_the_module_spells_out_the_functions_options(subject):
+    if subject.module:
+        options = inspect.signature(subject.function).parameters.values()
+        expected = [p for p in options if p.kind is p.KEYWORD_ONLY and p.name != "band"]
+        assert list(inspect.signature(subject.module).parameters.values()) == expected
+
+
+@every_rung
+def test_unnormalised_input(subject, backend):
+    if "normalise" not in inspect.signature(subject.function).parameters:
+        pytest.skip("this loss always normalises")
+    case = ragged(subject, pad=1).map(lambda x: 0.5 * x.log_softmax(-1)).fill_padding(math.nan)
+    options = {"normalise": False} | subject.gradient_options
+    found = subject.run(case, backend, **options)
+    assert_close(found, subject.run(case, "paths", **options), **EXACT)
+    assert (found[1] <= 0).all()  # no softmax pushes back
+    normalised = case.map(lambda x: x.log_softmax(-1))
+    losses = subject.run(normalised, backend, normalise=False)[0]
+    assert_close(losses, subject.loss(case), **EXACT)
+    assert not torch.allclose(losses, found[0])
+    case.floats[0][0].view(-1)[0] = math.inf
+    losses, gradient = subject.run(case, backend, normalise=False)
+    assert losses.isnan().tolist() == [True, False, False] and gradient[0].isnan().any()
 
 
 @every_rung
@@ -262,7 +288,7 @@ BAD_INPUT = [
     ({"targets": [[0, -1], [0, 0], [0, 0]]}, ValueError, r"targets\[0, 1\] is -1"),
     ({"targets": [[0, 4], [0, 0], [0, 0]]}, ValueError, r"targets\[0, 1\] is 4 .*a blank"),
     ({"targets": [[0, 1], [0], []]}, ValueError, "targets has rows of different lengths"),
-    ({"targets": [0, 1, 2]}, ValueError, r"targets has shape \(3,\)"),
+    ({"targets": [0, 1]}, ValueError, r"targets has shape \(2,\)"),
     ({"targets": torch.zeros(3, 2)}, TypeError, "targets has dtype torch.float32"),
 ]
 

@@ -162,7 +162,7 @@ def test_prune_band_keeps_a_certain_path():
 def test_the_sweep_stores_the_band_and_not_the_lattice():
     T, U, W = 3000, 1000, 5
     band = cif_band(torch.linspace(0, U, T)[None], [T], [U], below=2, above=3)
-    transcripts = check_transcripts(band, [[1] * U], [T], [U], classes=2, blanks=[0])
+    transcripts = check_transcripts(band.shape, [[1] * U], [T], [U], classes=2, blanks=[0])
     rows = check_band(band.numpy(), (1, T, W), transcripts)
     assert make_plan(pruned_lattice(transcripts, rows, Options(0)), T).sizes.max() <= W
 

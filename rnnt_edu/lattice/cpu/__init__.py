@@ -1,12 +1,16 @@
 """The Numba rung: the engine's three stages as threaded, vectorised CPU kernels."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..plan import Plan
+from ..scalars import EXPECTATION, SEMIRINGS
+from ..stages import Backend, Overflow, Scored, Semiring, Swept
 from .fronts import sweep_utterances
-from .places import collect_frames, place_frames, remove_arcs
+from .places import collect_frames, fill_utterances, place_frames
 from .rows import gradient_frames, score_frames
 from .threads import run
 
@@ -41,56 +45,78 @@ def copy_as(values: Tensor, dtype: torch.dtype) -> Tensor:
     return torch.from_numpy(memory).view(dtype).copy_(values)
 
 
-def no_arcs(plan: Plan, dtype: np.dtype) -> np.ndarray:
-    """Weights (B, N, K, J) that are all -inf."""
-    weights = np.empty(plan.shape, dtype)
-    run(remove_arcs, weights, items=len(weights), work=weights.size // 4)
-    return weights
+def _by_front(plan: Plan, dtype: np.dtype, fill: float) -> np.ndarray:
+    values = np.empty(plan.shape, dtype)
+    run(fill_utterances, values, fill, items=len(values), work=values.size // 4)
+    return values
 
 
-def score(plan: Plan, logits: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
-    """Stage 1: arc log-weights, which utterances overflowed (if any), and the rows' normalisers."""
-    x = as_array(logits)
-    B, T, R, _ = x.shape
-    weights = no_arcs(plan, x.dtype)
-    normalisers = np.empty((len(plan.columns) - 1, 2, B * T * R), x.dtype)
-    overflow = np.zeros(B, np.bool_)
-    work = x.size + ARC_WORK * weights.size // 4
-    run(score_frames, plan, x, weights, normalisers, overflow, items=B * T, work=work)
-    flags = torch.from_numpy(overflow) if np.count_nonzero(overflow) else None
-    return torch.from_numpy(weights), flags, torch.from_numpy(normalisers)
+def _any(overflow: np.ndarray) -> Overflow:
+    return torch.from_numpy(overflow) if np.count_nonzero(overflow) else None
 
 
-def sweep(plan: Plan, weights: Tensor, *, flow: bool) -> tuple[Tensor, Tensor]:
-    """Stage 2: the log of the sum over paths (B,) and, if `flow`, occupancy in place of weights."""
+def _sweep(plan: Plan, weights: Tensor, shares: Tensor, semiring: int, flow: bool) -> Swept:
     w = weights.numpy()
-    log_totals = np.empty(len(w), w.dtype)
-    run(sweep_utterances, plan, w, flow, log_totals, items=len(w), work=ARC_WORK * w.size)
-    return torch.from_numpy(log_totals), weights
+    totals = np.empty(len(w), w.dtype)
+    args = plan, w, shares.numpy(), semiring, flow, totals
+    run(sweep_utterances, *args, items=len(w), work=ARC_WORK * w.size)
+    return Swept(torch.from_numpy(totals), weights)
 
 
-def sweep_scores(plan: Plan, scores: Tensor) -> tuple[Tensor, Tensor]:
-    """The sweep alone, from scores (B, T, W, K) to occupancy in the same layout."""
-    x = as_array(scores)
-    weights, overflow, occupancy = no_arcs(plan, x.dtype), np.zeros(len(x), bool), np.zeros_like(x)
-    split = {"items": x.shape[0] * x.shape[1], "work": ARC_WORK * x.size // 4}
-    run(place_frames, plan, x, weights, overflow, **split)
-    log_totals, _ = sweep(plan, torch.from_numpy(weights), flow=True)
-    run(collect_frames, plan, weights, overflow, occupancy, **split)
-    log_totals.numpy()[overflow] = np.nan
-    return log_totals, torch.from_numpy(occupancy)
+class Numba(Backend[Plan]):
+    def prepare(self, plan: Plan, device: torch.device) -> Plan:
+        return plan
+
+    def score(self, plan: Plan, logits: Tensor) -> Scored:
+        x = as_array(logits)
+        B, T, R, _ = x.shape
+        weights, overflow = _by_front(plan, x.dtype, -math.inf), np.zeros(B, np.bool_)
+        normalisers = np.empty((len(plan.columns) - 1, 2, B * T * R), x.dtype)
+        work = x.size + ARC_WORK * weights.size // 4
+        run(score_frames, plan, x, weights, normalisers, overflow, items=B * T, work=work)
+        return Scored(torch.from_numpy(weights), _any(overflow), torch.from_numpy(normalisers))
+
+    def sweep(
+        self, plan: Plan, weights: Tensor, *, semiring: Semiring = "log", flow: bool
+    ) -> Swept:
+        return _sweep(plan, weights, weights, SEMIRINGS[semiring], flow)
+
+    def gradient(
+        self,
+        plan: Plan,
+        logits: Tensor,
+        normalisers: Tensor | None,
+        flow: Tensor,
+        scale: Tensor,
+        clamp: float,
+    ) -> Tensor:
+        assert normalisers is not None
+        x = as_array(logits)
+        is_zero = x.nbytes > FRESH_PAGES
+        result = (np.zeros if is_zero else np.empty)(x.shape, x.dtype)
+        forward = x, normalisers.numpy(), flow.numpy()
+        args = plan, forward, scale.numpy().astype(x.dtype), clamp, result, is_zero
+        work = x.size + ARC_WORK * flow.numel() // 4
+        run(gradient_frames, *args, items=x.shape[0] * x.shape[1], work=work)
+        return as_tensor(result, logits.dtype)
+
+    def covariance(self, plan: Plan, occupancy: Tensor, costs: Tensor) -> Tensor:
+        return _sweep(plan, costs, occupancy, EXPECTATION, True).occupancy
+
+    def to_fronts(self, plan: Plan, values: Tensor, fill: float) -> tuple[Tensor, Overflow]:
+        x = as_array(values)
+        by_front, overflow = _by_front(plan, x.dtype, fill), np.zeros(len(x), np.bool_)
+        args = plan, x, by_front, overflow
+        run(place_frames, *args, items=plan.start.size, work=ARC_WORK * x.size // 4)
+        return torch.from_numpy(by_front), _any(overflow)
+
+    def from_fronts(self, plan: Plan, values: Tensor, overflow: Overflow) -> Tensor:
+        x = values.numpy()
+        flags = np.zeros(len(x), np.bool_) if overflow is None else overflow.numpy()
+        by_node = np.zeros((*plan.start.shape, plan.width, len(plan.steps)), x.dtype)
+        args = plan, x, flags, by_node
+        run(collect_frames, *args, items=plan.start.size, work=ARC_WORK * by_node.size // 4)
+        return torch.from_numpy(by_node)
 
 
-def gradient(
-    plan: Plan, logits: Tensor, normalisers: Tensor, occupancy: Tensor, scale: Tensor, clamp: float
-) -> Tensor:
-    """Stage 3: the gradient of the losses, weighted by scale (B,)."""
-    x = as_array(logits)
-    flow = occupancy.numpy()
-    is_zero = x.nbytes > FRESH_PAGES
-    result = (np.zeros if is_zero else np.empty)(x.shape, x.dtype)
-    forward = x, normalisers.numpy(), flow
-    args = plan, forward, scale.numpy().astype(x.dtype), clamp, result, is_zero
-    work = x.size + ARC_WORK * flow.size // 4
-    run(gradient_frames, *args, items=x.shape[0] * x.shape[1], work=work)
-    return as_tensor(result, logits.dtype)
+BACKEND = Numba("numba", module="cpu")

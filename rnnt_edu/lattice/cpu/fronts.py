@@ -4,6 +4,11 @@ Only beta is swept in log space. A node's terms, divided by their sum, are the *
 the paths through that node divide among its arcs. Pouring one unit of flow in at the start and
 dividing it by those shares gives each arc's occupancy, alpha * weight * beta / total, with no
 second round of exp and log. One array holds the weights, then the shares, then the occupancy.
+
+The semiring changes only how a node's arcs are joined. With MAX the best arc gets the whole share,
+so the flow follows the best path. With EXPECTATION the weights are costs, and the shares come from
+an earlier sweep's occupancy. Beta is then the cost still to come, on average, and what is poured is
+the change in flow when each arc's log-weight grows by a little of its cost.
 """
 
 import math
@@ -12,12 +17,12 @@ from typing import Any
 import numpy as np
 
 from .. import scalars
-from ..plan import Plan
-from ..scalars import NEGLIGIBLE_32, NEGLIGIBLE_64
+from ..plan import CROSSED, Plan
+from ..scalars import EXPECTATION, LOG, MAX, NEGLIGIBLE_32, NEGLIGIBLE_64
 from .jit import helper, kernel_with_scratch
 from .maths import exp, log1p, maximum
 from .simd import LANES, by_precision, convert, full, load, store, stretch, where
-from .threads import Team, share
+from .threads import Schedule, my_items
 
 Array = Any
 cell, last_front = helper(scalars.cell), helper(scalars.last_front)
@@ -78,42 +83,95 @@ def sum_onward(onward: Array, size: int, shares: Array, beta: Array) -> None:
 
 
 @helper
-def sweep_beta(plan: Plan, b: int, weights: Array, beta: Array, onward: Array) -> None:
-    """Fill in beta, and replace each arc's weight by its share."""
+def keep_best(onward: Array, size: int, shares: Array, beta: Array) -> None:
+    """The same for MAX: of arcs that tie, the first gets the share."""
+    for j in range(0, size, LANES):
+        peak, best = full(onward, -math.inf), full(onward, -1.0)
+        for k in range(len(onward)):
+            best = where(peak < get(onward, k, j), k, best)
+            peak = maximum(peak, get(onward, k, j))
+        put(beta, 0, j, peak)
+        for k in range(len(onward)):
+            put(shares, k, j, where(best == k, full(shares, 1.0), 0.0))
+
+
+@helper
+def average_onward(onward: Array, size: int, shares: Array, changes: Array, beta: Array) -> None:
+    """The same for EXPECTATION, where `shares` holds the occupancy until now.
+
+    An arc's own change in flow is its occupancy, times how much dearer it is than the average.
+    """
+    for j in range(0, size, LANES):
+        flow, cost = full(beta, 0.0), full(beta, 0.0)
+        for k in range(len(onward)):
+            used = convert(get(shares, k, j), beta)
+            put(onward, k, j, where(used == 0.0, 0.0, get(onward, k, j)))  # 0 * inf is NaN
+            flow, cost = flow + used, cost + used * get(onward, k, j)
+        inverse = where(flow == 0.0, 0.0, 1.0 / flow)
+        put(beta, 0, j, cost * inverse)
+        for k in range(len(onward)):
+            used = convert(get(shares, k, j), beta)
+            put(changes, k, j, convert(used * (get(onward, k, j) - cost * inverse), changes))
+            put(shares, k, j, convert(used * inverse, shares))
+
+
+@helper
+def sweep_beta(
+    plan: Plan, b: int, weights: Array, shares: Array, semiring: int, beta: Array, onward: Array
+) -> None:
+    """Fill in beta and the shares, from the last front to the first."""
     for n in range(last_front(plan, b), -1, -1):
         look_onward(plan, b, n, weights, beta, onward)
-        sum_onward(onward, plan.sizes[b, n], weights[n], beta[n : n + 1])
+        size, front = plan.sizes[b, n], beta[n : n + 1]
+        if semiring == LOG:
+            sum_onward(onward, size, shares[n], front)
+        elif semiring == MAX:
+            keep_best(onward, size, shares[n], front)
+        else:
+            average_onward(onward, size, shares[n], weights[n], front)
         # End nodes have beta = log 1.
         for u in range(max(0, plan.tops[b] + 1 - plan.end_rows), plan.tops[b] + 1):
-            front, j = cell(plan, b, plan.frames[b], u)
-            if front == n:
+            m, j = cell(plan, b, plan.frames[b], u)
+            if m == n:
                 beta[n, j] = 0.0
 
 
 @helper
-def pour_flow(plan: Plan, b: int, shares: Array) -> None:
-    """Replace each arc's share by its occupancy: what flows into a node flows out of it."""
+def pour_flow(plan: Plan, b: int, shares: Array, flows: Array, is_change: bool) -> None:
+    """What flows into a node flows out of it, by its arcs' shares. `flows` may be `shares`."""
     kinds = len(plan.steps)
-    shares[0, :, 1:] = 0.0  # one unit enters at the start node, and none at its neighbours
+    flows[0, :, 1:] = 0.0  # flow enters at the start node, and none at its neighbours
     for n in range(1, last_front(plan, b) + 1):
         for j in range(0, plan.sizes[b, n], LANES):
-            inflow = full(shares, 0.0)
+            inflow = full(flows, 0.0)
             for k in range(kinds):
-                source = n - plan.steps[k, 2]  # less the fronts that the arc crosses
+                source = n - plan.steps[k, CROSSED]
                 if source >= 0:
                     _, shift = landing_shift(plan, b, source, k)
-                    inflow += load(shares[source, k, : plan.sizes[b, source]], j - shift, 0.0)
-            inflow = where(inflow < by_precision(inflow, NEGLIGIBLE_32, NEGLIGIBLE_64), 0.0, inflow)
+                    inflow += load(flows[source, k, : plan.sizes[b, source]], j - shift, 0.0)
+            if not is_change:
+                negligible = by_precision(inflow, NEGLIGIBLE_32, NEGLIGIBLE_64)
+                inflow = where(inflow < negligible, 0.0, inflow)
             for k in range(kinds):
-                put(shares[n], k, j, get(shares[n], k, j) * inflow)
+                outflow = get(shares[n], k, j) * inflow
+                put(flows[n], k, j, outflow + get(flows[n], k, j) if is_change else outflow)
 
 
 @kernel_with_scratch
-def sweep_utterances(plan: Plan, weights: Array, flow: bool, log_totals: Array, team: Team) -> None:
+def sweep_utterances(
+    plan: Plan,
+    weights: Array,
+    shares: Array,
+    semiring: int,
+    flow: bool,
+    totals: Array,
+    schedule: Schedule,
+) -> None:
+    """`shares` is `weights` itself, or for EXPECTATION the occupancy."""
     _, N, K, J = weights.shape
     beta, onward = np.empty((N, J)), np.empty((K, J))  # reused, so that they stay in the cache
-    for b in share(team):
-        sweep_beta(plan, b, weights[b], beta, onward)
-        log_totals[b] = beta[0, 0]
+    for b in my_items(schedule):
+        sweep_beta(plan, b, weights[b], shares[b], semiring, beta, onward)
+        totals[b] = beta[0, 0]
         if flow:
-            pour_flow(plan, b, weights[b])
+            pour_flow(plan, b, shares[b], weights[b], semiring == EXPECTATION)

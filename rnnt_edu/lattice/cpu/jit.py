@@ -6,7 +6,7 @@ from typing import Any
 import numba
 from numba.extending import register_jitable
 
-from ..sources import fingerprint
+from ..caching import fingerprint, keep_on_disk
 
 # Code that allocates nothing can do without reference counts, which are slow, on every slice.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -22,7 +22,7 @@ def kernel(function: Callable[..., None], **options: Any) -> Any:
     """Compile on first use, keep the result on disk, and release the GIL while running."""
     # Numba's cache watches only the kernel's own file. A new name stops stale helpers from running.
     function.__qualname__ += f"_{_VERSION}"
-    return numba.njit(nogil=True, cache=True, **_OPTIONS | options)(function)
+    return keep_on_disk(numba.njit(nogil=True, **_OPTIONS | options)(function))
 
 
 def kernel_with_scratch(function: Callable[..., None]) -> Any:

@@ -12,11 +12,11 @@ from .. import scalars
 from ..plan import Plan
 from .jit import helper, inlined, kernel, kernel_with_scratch
 from .simd import stretch
-from .threads import Team, share
+from .threads import Schedule, my_items
 
 Array = Any
 cell, nodes_in_frame = helper(scalars.cell), helper(scalars.nodes_in_frame)
-arc_bias = helper(scalars.arc_bias)
+arc_bias, rows_that_land = helper(scalars.arc_bias), helper(scalars.rows_that_land)
 
 
 @helper
@@ -49,31 +49,42 @@ def of_kind(values: Array, k: int) -> Array:
     return stretch(values, k * values.shape[2], values.size - k * values.shape[2])
 
 
+@helper
+def nodes_that_land(plan: Plan, b: int, t: int, k: int, nodes: int) -> tuple[int, int]:
+    """Among frame t's nodes, the range from which arc k lands on a node."""
+    low, high = rows_that_land(plan, b, t, k)
+    return max(low - plan.start[b, t], 0), min(high - plan.start[b, t], nodes)
+
+
 @kernel
-def remove_arcs(weights: Array, team: Team) -> None:
-    for b in share(team):
-        stretch(weights[b], 0, weights[b].size)[:] = -math.inf
+def fill_utterances(values: Array, fill: float, schedule: Schedule) -> None:
+    for b in my_items(schedule):
+        stretch(values[b], 0, values[b].size)[:] = fill
 
 
 @helper
 def place_frame(plan: Plan, b: int, t: int, scores: Array, weights: Array, scratch: Array) -> bool:
     """Returns whether any of the frame's scores overflowed."""
     places, frame, overflow = locate(plan, b, t, scratch), scores[b, t], False
+    for score in stretch(frame, 0, len(places) * len(plan.steps)):
+        overflow |= not score < math.inf
     for k in range(len(plan.steps)):
         columns, out = plan.classes[b, 0, k, plan.start[b, t] :], of_kind(weights[b], k)
         bias = weights.dtype.type(arc_bias(plan, b, t, k))
-        for w in range(len(places)):
-            overflow |= not frame[w, k] < math.inf
+        low, high = nodes_that_land(plan, b, t, k, len(places))
+        for w in range(low, high):
             if columns[w] >= 0:
                 out[places[w]] = frame[w, k] + bias
     return overflow
 
 
 @kernel_with_scratch
-def place_frames(plan: Plan, scores: Array, weights: Array, overflow: Array, team: Team) -> None:
+def place_frames(
+    plan: Plan, scores: Array, weights: Array, overflow: Array, schedule: Schedule
+) -> None:
     """Stage 1 for scores (B, T, W, K) that need no softmax."""
     scratch = np.empty(plan.width, np.uint64)
-    for item in share(team):
+    for item in my_items(schedule):
         b, t = frame_at(item, scores.shape[1])
         if place_frame(plan, b, t, scores, weights, scratch):
             overflow[b] = True
@@ -81,19 +92,25 @@ def place_frames(plan: Plan, scores: Array, weights: Array, overflow: Array, tea
 
 @helper
 def collect_frame(
-    plan: Plan, b: int, t: int, occupancy: Array, overflow: bool, out: Array, scratch: Array
+    plan: Plan, b: int, t: int, by_front: Array, overflow: bool, out: Array, scratch: Array
 ) -> None:
     places, frame = locate(plan, b, t, scratch), out[b, t]
     for k in range(len(plan.steps)):
-        flow = of_kind(occupancy[b], k)
-        for w in range(len(places)):
-            frame[w, k] = math.nan if overflow else flow[places[w]]
+        columns, values = plan.classes[b, 0, k, plan.start[b, t] :], of_kind(by_front[b], k)
+        low, high = nodes_that_land(plan, b, t, k, len(places))
+        for w in range(low, high):
+            if columns[w] >= 0:
+                frame[w, k] = values[places[w]]
+    if overflow:
+        stretch(frame, 0, len(places) * len(plan.steps))[:] = math.nan
 
 
 @kernel_with_scratch
-def collect_frames(plan: Plan, occupancy: Array, overflow: Array, out: Array, team: Team) -> None:
-    """Occupancy back from the fronts to (B, T, W, K); NaN for an utterance that overflowed."""
+def collect_frames(
+    plan: Plan, by_front: Array, overflow: Array, out: Array, schedule: Schedule
+) -> None:
+    """The way back, into zeros (B, T, W, K); NaN for an utterance that overflowed."""
     scratch = np.empty(plan.width, np.uint64)
-    for item in share(team):
+    for item in my_items(schedule):
         b, t = frame_at(item, out.shape[1])
-        collect_frame(plan, b, t, occupancy, overflow[b], out, scratch)
+        collect_frame(plan, b, t, by_front, overflow[b], out, scratch)

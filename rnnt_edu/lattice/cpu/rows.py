@@ -14,10 +14,10 @@ from numba import uint64
 from ..plan import Plan
 from .jit import helper, kernel_with_scratch
 from .maths import log1p
-from .places import arc_bias, frame_at, locate, nodes_in_frame, of_kind
+from .places import arc_bias, frame_at, locate, nodes_in_frame, nodes_that_land, of_kind
 from .simd import LANES, full, lane_sum, load, store, stretch
 from .softmax import SHORT, clamp_row, normalise_long, normalise_short, write_terms
-from .threads import Team, share
+from .threads import Schedule, my_items
 
 Array = Any
 
@@ -68,10 +68,13 @@ def score_arcs(
         for k in range(len(plan.steps)):
             columns, out = plan.classes[b, s, k, plan.start[b, t] :], of_kind(weights[b], k)
             bias = weights.dtype.type(arc_bias(plan, b, t, k))
-            for w in range(len(places)):
+            low, high = nodes_that_land(plan, b, t, k, len(places))
+            for w in range(low, high):
                 if columns[w] >= 0:
                     r = uint64(w * own_row)  # 0 if the nodes share a row
-                    log_prob = frame[r, columns[w]] - peaks[r] - log_sums[r]
+                    log_prob = frame[r, columns[w]]
+                    if plan.normalise:
+                        log_prob = log_prob - peaks[r] - log_sums[r]
                     # A second softmax adds to the first.
                     out[places[w]] = log_prob + (out[places[w]] if s else bias)
     return math.isnan(lane_sum(total))
@@ -79,13 +82,18 @@ def score_arcs(
 
 @kernel_with_scratch
 def score_frames(
-    plan: Plan, logits: Array, weights: Array, normalisers: Array, overflow: Array, team: Team
+    plan: Plan,
+    logits: Array,
+    weights: Array,
+    normalisers: Array,
+    overflow: Array,
+    schedule: Schedule,
 ) -> None:
     """Stage 1: reduce each row of logits to its normaliser and its arcs' log-weights."""
     _, T, R, _ = logits.shape
     scratch = np.empty(plan.width, np.uint64), np.empty(R + LANES, logits.dtype)
     side, done = np.empty(SHORT * LANES, logits.dtype), 0
-    for item in share(team):
+    for item in my_items(schedule):
         done = normalise_frame(plan, item, logits, normalisers, done, side)
         if score_arcs(plan, item, logits, normalisers, weights, scratch):
             overflow[item // T] = True
@@ -123,7 +131,8 @@ def write_frame(
     for s in range(len(normalisers)):
         peaks = stretch(normalisers[s, 0], item * R, len(factors))
         rests = stretch(normalisers[s, 1], item * R, len(factors))
-        sum_leaving(places, occupancy[b], plan.gradient_scales[s], scale[b], factors)
+        softmax_scale = scale[b] * plan.normalise
+        sum_leaving(places, occupancy[b], plan.gradient_scales[s], softmax_scale, factors)
         for r in range(0, len(factors), LANES):
             store(scratch[1], r, load(factors, r, 0.0) / (1.0 + load(rests, r, 0.0)))
         write_terms(frame, plan.columns[s], plan.columns[s + 1], peaks, factors, out, is_zero)
@@ -131,13 +140,19 @@ def write_frame(
             columns, flow = plan.classes[b, s, k, plan.start[b, t] :], of_kind(occupancy[b], k)
             factor = out.dtype.type(plan.gradient_scales[s, k] * scale[b])
             for w in range(len(places)):
-                if flow[places[w]] > 0 and columns[w] >= 0:
+                if flow[places[w]] != 0 and columns[w] >= 0:
                     out[uint64(w * own_row), columns[w]] -= flow[places[w]] * factor
 
 
 @kernel_with_scratch
 def gradient_frames(
-    plan: Plan, forward: Any, scale: Array, clamp: float, gradient: Array, is_zero: bool, team: Team
+    plan: Plan,
+    forward: Any,
+    scale: Array,
+    clamp: float,
+    gradient: Array,
+    is_zero: bool,
+    schedule: Schedule,
 ) -> None:
     """Stage 3, from what the forward pass left: logits, normalisers and occupancy.
 
@@ -145,7 +160,7 @@ def gradient_frames(
     """
     _, T, R, V = gradient.shape
     scratch = np.empty(plan.width, np.uint64), np.empty(R + LANES, gradient.dtype)
-    for item in share(team):
+    for item in my_items(schedule):
         write_frame(plan, item, forward, scale, gradient, is_zero, scratch)
         if clamp < math.inf:
             b, t = frame_at(item, T)

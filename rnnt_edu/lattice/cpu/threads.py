@@ -1,9 +1,9 @@
 """Sharing a kernel's items of work among threads.
 
-A kernel takes a `team` as its last argument, and loops once over `share(team)`. Every thread runs
-the whole kernel. It works through its own part of the items a piece at a time, and then helps with
-the other parts. So a ragged batch keeps all threads busy, and yet a thread mostly meets the same
-utterances in every stage. That matters: moving numbers between two cores' caches is slow.
+A kernel takes a `schedule` as its last argument, and loops once over `my_items(schedule)`. Every
+thread runs the whole kernel. It works through its own part of the items a piece at a time, and then
+helps with the other parts. So a ragged batch keeps all threads busy, and yet a thread mostly meets
+the same utterances in every stage. That matters: moving numbers between two cores' caches is slow.
 
 The threads are torch's own where possible. After each operation they spin for a while, waiting
 for the next, so in a training loop any other threads would find the cores busy. They never enter
@@ -29,9 +29,9 @@ from numba.extending import intrinsic
 
 from .jit import helper, inlined
 
-Team = Any
+Schedule = Any
 DONE, ITEMS, PIECE, THREADS, OPENMP, WHO, TAKEN = range(7)
-"""A team is an array of these numbers, with one TAKEN for each part.
+"""A schedule is an array of these numbers, with one TAKEN for each part.
 
 OPENMP and WHO are the addresses of C functions, or 0.
 """
@@ -59,18 +59,20 @@ if hasattr(os, "register_at_fork"):
 
 
 def run(kernel: Callable[..., None], *args: Any, items: int, work: int) -> None:
-    """Call `kernel(*args, team)` to do range(items), on as many threads as torch may use."""
+    """Call `kernel(*args, schedule)` to do range(items), on as many threads as torch may use."""
     threads = torch.get_num_threads()
     pieces = min(items, work // WORTH_A_THREAD, threads * PIECES_PER_THREAD)
     if threads == 1 or pieces <= 1:
         return kernel(*args, np.array([0, items, items, 1, 0, 0, 0], np.int64))
     # OpenMP is asked for all its threads, because it would end any that were left out.
-    team = np.array([0, items, items // pieces, threads, _openmp, _who] + [0] * threads, np.int64)
+    schedule = np.array(
+        [0, items, items // pieces, threads, _openmp, _who] + [0] * threads, np.int64
+    )
     if _openmp:
-        kernel(*args, team)
+        kernel(*args, schedule)
     else:
-        _on_pool(lambda: kernel(*args, team), min(threads, pieces))
-    if team[DONE] < items:  # an exception cannot pass through OpenMP
+        _on_pool(lambda: kernel(*args, schedule), min(threads, pieces))
+    if schedule[DONE] < items:  # an exception cannot pass through OpenMP
         raise RuntimeError(f"a kernel failed on one of its threads: {kernel}")
 
 
@@ -85,30 +87,30 @@ def _on_pool(task: Callable[[], None], threads: int) -> None:
 
 
 @inlined
-def share(team: Team) -> Iterator[int]:
+def my_items(schedule: Schedule) -> Iterator[int]:
     """This thread's items. The first thread to get here calls in the others."""
-    openmp = team[OPENMP]
+    openmp = schedule[OPENMP]
     if openmp:
-        team[OPENMP] = 0
-        _restart_on_every_thread(openmp, team[THREADS])
-    return _take_pieces(team)
+        schedule[OPENMP] = 0
+        _restart_on_every_thread(openmp, schedule[THREADS])
+    return _take_pieces(schedule)
 
 
 @helper
-def _take_pieces(team: Team) -> Iterator[int]:
-    items, threads = team[ITEMS], team[THREADS]
-    me = _call(team[WHO]) if team[WHO] else 0
+def _take_pieces(schedule: Schedule) -> Iterator[int]:
+    items, threads = schedule[ITEMS], schedule[THREADS]
+    me = _call(schedule[WHO]) if schedule[WHO] else 0
     for turn in range(threads):
         part = (me + turn) % threads
         start, stop = items * part // threads, items * (part + 1) // threads
         while True:
-            first = start + _add(team, TAKEN + part, team[PIECE])
-            size = min(team[PIECE], stop - first)
+            first = start + _add(schedule, TAKEN + part, schedule[PIECE])
+            size = min(schedule[PIECE], stop - first)
             if size <= 0:
                 break
             for i in range(size):  # Numba has no `yield from`
                 yield first + i
-            _add(team, DONE, size)
+            _add(schedule, DONE, size)
 
 
 @intrinsic
@@ -123,14 +125,14 @@ def _call(typing: Any, address: Any) -> Any:
 
 
 @intrinsic
-def _add(typing: Any, team: Any, field: Any, amount: Any) -> Any:
-    """Add to team[field] in one indivisible step, and return what it was."""
+def _add(typing: Any, schedule: Any, field: Any, amount: Any) -> Any:
+    """Add to schedule[field] in one indivisible step, and return what it was."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(team)(context, builder, args[0]).data
+        data = context.make_array(schedule)(context, builder, args[0]).data
         return builder.atomic_rmw("add", builder.gep(data, [args[1]]), args[2], "monotonic")
 
-    return types.int64(team, types.int64, types.int64), emit
+    return types.int64(schedule, types.int64, types.int64), emit
 
 
 @intrinsic

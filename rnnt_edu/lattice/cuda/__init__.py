@@ -12,9 +12,11 @@ import torch
 from torch import Tensor
 
 from ..plan import Plan
+from ..scalars import EXPECTATION, SEMIRINGS
+from ..stages import Backend, Overflow, Scored, Semiring, Swept
 from .device import CHUNK_BYTES, SIMULATED
 from .fronts import sweep_kernel
-from .kernels import Kernel, SentPlan, prepare
+from .kernels import Kernel, SentPlan, send
 from .places import collect, place
 from .rows import gradient_kernel, score_kernel
 from .softmax import LOADS, Teams
@@ -72,64 +74,72 @@ def arcs_in_row(plan: Plan, R: int) -> int:
     return len(plan.steps) * (plan.width if R == 1 else 1)
 
 
-def no_arcs(plan: SentPlan, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    """Weights that are all -inf, and for each utterance a flag for overflow, not yet raised."""
+def no_arcs(plan: SentPlan, dtype: torch.dtype, fill: float = -math.inf) -> tuple[Tensor, Tensor]:
+    """Values by front that are all `fill`, and each utterance's flag for overflow, not raised."""
     shape, real = plan.host.shape, torch.promote_types(dtype, torch.float32)
-    weights = plan.memory.new_full(shape, -math.inf, dtype=real)
+    weights = plan.memory.new_full(shape, fill, dtype=real)
     return weights, weights.new_zeros(shape[0], dtype=torch.bool)
 
 
-def score(plan: SentPlan, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Stage 1: arc log-weights, which utterances hold NaN or +inf, and the rows' normalisers."""
-    table, R = as_table(logits), logits.shape[2]
-    weights, overflow = no_arcs(plan, logits.dtype)
-    normalisers = weights.new_empty(len(table), len(plan.host.columns) - 1, 2)
-    launch = row_launcher(score_kernel, table, arcs_in_row(plan.host, R))
-    launch(plan, table, None, R, weights, normalisers, overflow)
-    return weights, overflow, normalisers
-
-
-def sweep(plan: SentPlan, weights: Tensor, *, flow: bool) -> tuple[Tensor, Tensor]:
-    """Stage 2: the log of the sum over paths (B,) and, if `flow`, occupancy in place of weights."""
+def _sweep(
+    plan: SentPlan, weights: Tensor, occupancy: Tensor | None, semiring: int, flow: bool
+) -> Swept:
     B, _, K, J = weights.shape
     fronts, rows = 1 << plan.host.reach.bit_length(), 1 << (J - 1).bit_length()
     on_chip = fronts * rows <= SIZES.shared_cells
     spare = None if on_chip else weights.new_empty(B, fronts * rows, dtype=torch.float64)
-    kernel = sweep_kernel(weights.dtype, K, SIZES.shared_cells * on_chip, SIZES.sweep_block)
-    log_totals = weights.new_empty(B)
+    sizes = SIZES.shared_cells * on_chip, SIZES.sweep_block
+    kernel, totals = sweep_kernel(weights.dtype, K, semiring, *sizes), weights.new_empty(B)
     threads = min(math.ceil(J / SIZES.warp) * SIZES.warp, SIZES.sweep_block)
-    kernel(B, threads, plan, weights, spare, fronts, rows, flow, log_totals)
-    return log_totals, weights
+    kernel(B, threads, plan, weights, occupancy, spare, fronts, rows, flow, totals)
+    return Swept(totals, weights)
 
 
-def by_node(plan: SentPlan, occupancy: Tensor, overflow: Tensor, W: int) -> Tensor:
-    """Occupancy as (B, T, W, K): 0 in the padding, and NaN for an utterance that overflowed."""
-    result = occupancy.new_empty(*plan.host.start.shape, W, occupancy.shape[2])
-    table = as_table(result)
-    collect(*grid_for(len(table)), plan, occupancy, overflow, W, table)
-    return result
+class Cuda(Backend[SentPlan]):
+    def prepare(self, plan: Plan, device: torch.device) -> SentPlan:
+        return send(plan, device)
+
+    def score(self, plan: SentPlan, logits: Tensor) -> Scored:
+        table, R = as_table(logits), logits.shape[2]
+        weights, overflow = no_arcs(plan, logits.dtype)
+        normalisers = weights.new_empty(len(table), len(plan.host.columns) - 1, 2)
+        launch = row_launcher(score_kernel, table, arcs_in_row(plan.host, R))
+        launch(plan, table, None, R, weights, normalisers, overflow)
+        return Scored(weights, overflow, normalisers)
+
+    def sweep(
+        self, plan: SentPlan, weights: Tensor, *, semiring: Semiring = "log", flow: bool
+    ) -> Swept:
+        return _sweep(plan, weights, None, SEMIRINGS[semiring], flow)
+
+    def gradient(
+        self,
+        plan: SentPlan,
+        logits: Tensor,
+        normalisers: Tensor | None,
+        flow: Tensor,
+        scale: Tensor,
+        clamp: float,
+    ) -> Tensor:
+        table, R = as_table(logits), logits.shape[2]
+        result = torch.empty_like(table)
+        launch = row_launcher(gradient_kernel, table, arcs_in_row(plan.host, R))
+        launch(plan, table, None, R, normalisers, flow, scale.contiguous(), clamp, result)
+        return result.view(logits.shape)
+
+    def covariance(self, plan: SentPlan, occupancy: Tensor, costs: Tensor) -> Tensor:
+        return _sweep(plan, costs, occupancy, EXPECTATION, True).occupancy
+
+    def to_fronts(self, plan: SentPlan, values: Tensor, fill: float) -> tuple[Tensor, Overflow]:
+        table, (by_front, overflow) = as_table(values), no_arcs(plan, values.dtype, fill)
+        place(*grid_for(len(table)), plan, table, values.shape[2], by_front, overflow)
+        return by_front, overflow
+
+    def from_fronts(self, plan: SentPlan, values: Tensor, overflow: Overflow) -> Tensor:
+        by_node = values.new_empty(*plan.host.start.shape, plan.host.width, values.shape[2])
+        table = as_table(by_node)
+        collect(*grid_for(len(table)), plan, values, overflow, plan.host.width, table)
+        return by_node
 
 
-def sweep_scores(plan: Plan, scores: Tensor) -> tuple[Tensor, Tensor]:
-    """The sweep alone, from scores (B, T, W, K) to occupancy in the same layout."""
-    sent, table, W = prepare(plan, scores.device), as_table(scores), scores.shape[2]
-    weights, overflow = no_arcs(sent, scores.dtype)
-    place(*grid_for(len(table)), sent, table, W, weights, overflow)
-    log_totals, occupancy = sweep(sent, weights, flow=True)
-    return log_totals.masked_fill_(overflow, math.nan), by_node(sent, occupancy, overflow, W)
-
-
-def gradient(
-    plan: SentPlan,
-    logits: Tensor,
-    normalisers: Tensor,
-    occupancy: Tensor,
-    scale: Tensor,
-    clamp: float,
-) -> Tensor:
-    """Stage 3: the gradient of the losses, weighted by scale (B,)."""
-    table, R = as_table(logits), logits.shape[2]
-    result = torch.empty_like(table)
-    launch = row_launcher(gradient_kernel, table, arcs_in_row(plan.host, R))
-    launch(plan, table, None, R, normalisers, occupancy, scale.contiguous(), clamp, result)
-    return result.view(logits.shape)
+BACKEND = Cuda("cuda")

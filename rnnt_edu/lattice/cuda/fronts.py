@@ -1,6 +1,8 @@
 """Stage 2 on a GPU: one block for each utterance, with its threads striding along each front.
 
 The method is the CPU's: beta in log space, then one unit of flow poured through the arcs' shares.
+Its semirings are the CPU's too, and each is compiled into a kernel of its own.
+
 Each front waits for the last, so the time is that of one thread's chain of instructions. The chain
 is kept short: no arc is tested on the way back, and later fronts are fetched ahead of their turn.
 """
@@ -14,7 +16,8 @@ import torch
 from numba import cuda
 
 from .. import scalars
-from ..plan import Plan
+from ..plan import CROSSED, DU, Plan
+from ..scalars import EXPECTATION, LOG, MAX
 from .kernels import Kernel
 from .numbers import FORMATS
 from .primitives import device_function, int32, memory, prefetch, stride, uint32
@@ -41,20 +44,20 @@ def slot(ring: Ring, n: int, u: int) -> int:
 
 
 @functools.cache
-def sweep_kernel(dtype: torch.dtype, K: int, shared_cells: int, block: int) -> Kernel:
+def sweep_kernel(
+    dtype: torch.dtype, K: int, semiring: int, shared_cells: int, block: int
+) -> Kernel:
     """The sweep for K kinds of arc. Its ring is in shared memory, or in `spare` if that is 0."""
     _, real, _, _, exp = FORMATS[dtype]
     zero, one, ON_CHIP = real(0), real(1), shared_cells > 0
     negligible = scalars.NEGLIGIBLE_64 if dtype == torch.float64 else scalars.NEGLIGIBLE_32
 
+    IS_CHANGE = semiring == EXPECTATION
+
+    # Each gives beta at one cell, from its arcs' weight + beta, and fills in their shares.
     @device_function
-    def share_out(
-        weights: Array, ring: Ring, dn: Array, du: Array, n: int, u: int, j: int
-    ) -> float:
-        """Beta at one cell, whose arcs' weights are replaced by their shares."""
-        onward, terms = memory.local.array(K, np.float64), memory.local.array(K, real)
-        for k in range(K):
-            onward[k] = weights[n, k, j] + ring.cells[slot(ring, n + dn[k], u + du[k])]
+    def sum_onward(onward: Array, weights: Array, shares: Array, n: int, j: int) -> float:
+        terms = memory.local.array(K, real)
         peak = onward[0]
         for k in range(1, K):
             peak = onward[k] if onward[k] > peak else peak
@@ -67,14 +70,38 @@ def sweep_kernel(dtype: torch.dtype, K: int, shared_cells: int, block: int) -> K
             best, rest = max(best, terms[k]), rest + min(best, terms[k])
         inverse = one / (one + rest)
         for k in range(K):
-            weights[n, k, j] = terms[k] * inverse
+            shares[n, k, j] = terms[k] * inverse
         return peak + math.log1p(rest)
 
     @device_function
+    def keep_best(onward: Array, weights: Array, shares: Array, n: int, j: int) -> float:
+        peak, best = -math.inf, -1
+        for k in range(K):
+            if onward[k] > peak:
+                peak, best = onward[k], k
+        for k in range(K):
+            shares[n, k, j] = one if k == best else zero
+        return peak
+
+    @device_function
+    def average_onward(onward: Array, changes: Array, shares: Array, n: int, j: int) -> float:
+        flow, cost = 0.0, 0.0
+        for k in range(K):
+            onward[k] = 0.0 if shares[n, k, j] == zero else onward[k]  # 0 * inf is NaN
+            flow, cost = flow + shares[n, k, j], cost + shares[n, k, j] * onward[k]
+        inverse = 0.0 if flow == 0.0 else 1.0 / flow
+        for k in range(K):
+            changes[n, k, j] = shares[n, k, j] * (onward[k] - cost * inverse)
+            shares[n, k, j] *= inverse
+        return cost * inverse
+
+    join = {LOG: sum_onward, MAX: keep_best, EXPECTATION: average_onward}[semiring]
+
+    @device_function
     def pour_in(
-        shares: Array, ring: Ring, lowest: Array, dn: Array, du: Array, n: int, u: int
+        shares: Array, out: Array, ring: Ring, lowest: Array, dn: Array, du: Array, n: int, u: int
     ) -> float:
-        """The flow into one node, whose incoming arcs' shares are replaced by their occupancy."""
+        """The flow into one node. That of each arc into it goes to `out`."""
         cells, flows = memory.local.array(K, int32), memory.local.array(K, np.float64)
         for k in range(K):  # all the loads before any store, so that they wait together
             source = int32(n - dn[k])
@@ -82,26 +109,37 @@ def sweep_kernel(dtype: torch.dtype, K: int, shared_cells: int, block: int) -> K
             flows[k] = 0.0
             if uint32(cells[k]) < uint32(shares.shape[2]):
                 flows[k] = shares[source, k, cells[k]] * ring.cells[slot(ring, source, u - du[k])]
+                if IS_CHANGE:
+                    flows[k] += out[source, k, cells[k]]
         total = 0.0
         for k in range(K):
             total += flows[k]
             if uint32(cells[k]) < uint32(shares.shape[2]):
-                shares[n - dn[k], k, cells[k]] = flows[k]
-        return 0.0 if total < negligible else total
+                out[n - dn[k], k, cells[k]] = flows[k]
+        return 0.0 if not IS_CHANGE and total < negligible else total
 
     def sweep(
-        plan: Plan, all_weights: Array, spare: Array, fronts: int, rows: int, flow: bool, out: Array
+        plan: Plan,
+        all_weights: Array,
+        occupancy: Array,
+        spare: Array,
+        fronts: int,
+        rows: int,
+        flow: bool,
+        out: Array,
     ) -> None:
+        onward = memory.local.array(K, np.float64)
         b, thread, threads = cuda.blockIdx.x, cuda.threadIdx.x, cuda.blockDim.x
         if ON_CHIP:
             ring = Ring(cuda.shared.array(shared_cells, np.float64), fronts, rows)
         else:
             ring = Ring(spare[b], fronts, rows)
         weights, lowest, last = all_weights[b], plan.lowest[b], int32(last_front(plan, b))
+        shares = weights if occupancy is None else occupancy[b]
         J, frames, first_end = weights.shape[2], plan.frames[b], plan.tops[b] + 1 - plan.end_rows
         dn, du = memory.local.array(K, int32), memory.local.array(K, int32)
         for k in range(K):
-            dn[k], du[k] = plan.steps[k, 2], plan.steps[k, 1]
+            dn[k], du[k] = plan.steps[k, CROSSED], plan.steps[k, DU]
         # An arc that lands nowhere has weight -inf, so it may read any slot that is not NaN.
         for i in stride(thread, fronts * rows, threads):
             ring.cells[i] = 0.0
@@ -112,7 +150,9 @@ def sweep_kernel(dtype: torch.dtype, K: int, shared_cells: int, block: int) -> K
             for j in stride(thread, J, threads):
                 prefetch(weights[max(int32(n - AHEAD), int32(0))], j * K)
                 u = int32(lowest[n] + j)
-                beta = share_out(weights, ring, dn, du, n, u, j)
+                for k in range(K):
+                    onward[k] = weights[n, k, j] + ring.cells[slot(ring, n + dn[k], u + du[k])]
+                beta = join(onward, weights, shares, n, j)
                 is_end = (int32(n - plan.skew * u) == frames) & (u >= int32(first_end))
                 ring.cells[slot(ring, n, u)] = 0.0 if is_end else beta
             cuda.syncthreads()
@@ -123,8 +163,8 @@ def sweep_kernel(dtype: torch.dtype, K: int, shared_cells: int, block: int) -> K
             for j in stride(thread, J, threads):
                 prefetch(weights[min(int32(n + AHEAD), last)], j * K)
                 u = int32(lowest[n] + j)
-                inflow = pour_in(weights, ring, lowest, dn, du, n, u)
-                ring.cells[slot(ring, n, u)] = 1.0 if (n | u) == 0 else inflow
+                inflow = pour_in(shares, weights, ring, lowest, dn, du, n, u)
+                ring.cells[slot(ring, n, u)] = 1.0 if not IS_CHANGE and (n | u) == 0 else inflow
             cuda.syncthreads()
 
-    return Kernel(sweep, dtype, K, shared_cells, largest_block=block)
+    return Kernel(sweep, dtype, K, semiring, shared_cells, largest_block=block)

@@ -15,8 +15,8 @@ import torch
 from numba import cuda
 from torch import Tensor
 
+from ..caching import fingerprint, keep_on_disk
 from ..plan import Plan
-from ..sources import fingerprint
 from .device import SIMULATED, launch
 
 if not SIMULATED:
@@ -43,7 +43,7 @@ class SentPlan(NamedTuple):
     """What the driver passes in its place: each table's address and shape, and each number."""
 
 
-def prepare(plan: Plan, device: torch.device) -> SentPlan:
+def send(plan: Plan, device: torch.device) -> SentPlan:
     """Copy all the tables at once, as 32-bit words, from pinned memory so that nothing waits."""
     tables = [x for x in plan if isinstance(x, np.ndarray)]
     tables.sort(key=lambda x: x.dtype.kind)  # float64 first, where it is aligned
@@ -111,7 +111,7 @@ class Kernel:
 
 
 def _jit_to_disk(function: Callable[..., None], largest_block: int) -> Any:
-    jitted = cuda.jit(function, cache=True, launch_bounds=largest_block or None)
+    jitted = keep_on_disk(cuda.jit(function, launch_bounds=largest_block or None))
     # Numba's own key pickles the closure, which differs in every process. The name stands for it.
     jitted._cache._index_key = lambda kinds, target: (kinds, target.magic_tuple(), RELEASE)
     return jitted

@@ -6,14 +6,14 @@ The kernels take logits (n, V). Those are all the rows of (B, T, R, V), or else 
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from numba import cuda
 
-from .. import scalars
 from ..plan import Plan
 from .kernels import Kernel
+from .nodes import Nodes, arc_bias, divide, has_arc, locate, served_by
 from .numbers import FORMATS
 from .primitives import (
     device_function,
@@ -28,51 +28,6 @@ from .primitives import (
 from .softmax import LOADS, Teams, normaliser, row_access, team_sum, tile_writer
 
 Array = Any
-cell, nodes_in_frame = device_function(scalars.cell), device_function(scalars.nodes_in_frame)
-arc_bias, landing_shift = device_function(scalars.arc_bias), device_function(scalars.landing_shift)
-
-
-class Nodes(NamedTuple):
-    """The nodes of one frame that a row of logits scores: one, or all, or none for padding."""
-
-    row: Any
-    b: Any
-    t: Any
-    lowest: Any
-    arcs: Any
-    """How many arcs leave them."""
-
-
-@device_function
-def divide(whole: int, size: int) -> tuple[int, int]:
-    """`divmod` in 32 bits. A GPU has no instruction for it, and 64 bits need many more steps."""
-    quotient = uint32(uint32(whole) // uint32(size))
-    return int32(quotient), int32(whole - int32(quotient) * size)
-
-
-@device_function
-def served_by(plan: Plan, listed: Array, i: int, rows_in_frame: int) -> Nodes:
-    row = int32(i if listed is None else listed[i])
-    frame, r = divide(row, rows_in_frame)
-    b, t = divide(frame, plan.start.shape[1])
-    nodes = nodes_in_frame(plan, b, t)
-    count = nodes if rows_in_frame == 1 else int(r < nodes)
-    return Nodes(row, b, t, int32(plan.start[b, t] + r), int32(count * len(plan.steps)))
-
-
-@device_function
-def locate(plan: Plan, nodes: Nodes, arc: int) -> tuple[int, int, int, int]:
-    """(u, n, k, j): the row that one of the nodes' arcs leaves, and its place in the fronts."""
-    node, k = divide(arc, len(plan.steps))
-    n, j = cell(plan, nodes.b, nodes.t, nodes.lowest + node)
-    return int32(nodes.lowest + node), int32(n), k, int32(j)
-
-
-@device_function
-def has_arc(plan: Plan, b: int, u: int, n: int, k: int, j: int) -> bool:
-    """Whether the arc has a class, and lands on a node. The sweep relies on -inf where not."""
-    m, shift = landing_shift(plan, b, n, k)
-    return (plan.classes[b][0, k, u] >= 0) & (uint32(j + shift) < uint32(plan.sizes[b, m]))
 
 
 @functools.cache
@@ -101,9 +56,11 @@ def score_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
                     normalisers[nodes.row][s, 0], normalisers[nodes.row][s, 1] = peak, log_sum
                     if not peak + log_sum < infinity:
                         raise_flag(overflow, b)
+                if not plan.normalise:
+                    peak, log_sum = real(0), real(0)
                 for arc in stride(lane, nodes.arcs, TEAM):
                     u, n, k, j = locate(plan, nodes, arc)
-                    if has_arc(plan, b, u, n, k, j):
+                    if has_arc(plan, nodes, u, k):
                         logit = decode(numbers[lead + plan.classes[b][s, k, u]])
                         so_far = weights[b][n, k, j] if s else real(arc_bias(plan, b, nodes.t, k))
                         weights[b][n, k, j] = so_far + (logit - peak - log_sum)
@@ -162,12 +119,14 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
             for s in stride(0, len(plan.columns) - 1, 1):
                 first, stop = int32(lead + plan.columns[s]), int32(lead + plan.columns[s + 1])
                 factor = scale[nodes.b]
-                own, leaving = (int32(0), zero), zero  # most threads have one arc at most
+                own, leaving, used = (int32(0), zero), zero, False  # most have one arc at most
                 for arc in stride(lane, nodes.arcs, TEAM):
                     own = flow_of(plan, occupancy, nodes, s, arc)
-                    leaving += own[1]
-                leaving = team_sum(leaving, TEAM)
-                if nodes.arcs == 0 or (leaving == zero and not math.isnan(factor)):
+                    leaving, used = leaving + own[1], used | (own[1] != zero)
+                leaving = team_sum(leaving, TEAM) if plan.normalise else zero
+                # Flows of both signs may sum to zero, so the team asks that only if theirs do.
+                is_idle = leaving == zero and team_sum(real(used), TEAM) == zero
+                if nodes.arcs == 0 or (is_idle and not math.isnan(factor)):
                     for e in range(CHUNK):
                         values[e] = zero
                     for at in stride((first & -CHUNK) + lane * CHUNK, stop, STRIDE):
@@ -181,7 +140,7 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
                     for arc in stride(lane, nodes.arcs, TEAM):
                         is_own = int32(arc + TEAM) >= nodes.arcs
                         column, flow = own if is_own else flow_of(plan, occupancy, nodes, s, arc)
-                        if flow > zero and uint32(lead + column - tile) < uint32(TILE):
+                        if flow != zero and uint32(lead + column - tile) < uint32(TILE):
                             turn, place = divide(lead + column - tile, STRIDE)
                             owner, e = divide(place, CHUNK)
                             where = uint32(turn * CHUNK + e), uint32(thread - lane + owner)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ...lattice.cpu import as_array
 from ...lattice.cpu.jit import inlined, kernel
-from ...lattice.cpu.threads import Team, run, share
+from ...lattice.cpu.threads import Schedule, my_items, run
 from . import scalars
 from .scalars import Array
 
@@ -25,8 +25,8 @@ def frame_gradient(
 
 
 @kernel
-def fill_tokens(hidden: Array, position: Array, Ts: Array, out: Array, team: Team) -> None:
-    for item in share(team):
+def fill_tokens(hidden: Array, position: Array, Ts: Array, out: Array, schedule: Schedule) -> None:
+    for item in my_items(schedule):
         b, i = divmod(item, out.shape[1])
         fill_token(hidden[b], position[b], Ts[b], i, out[b, i], 0, 1)
 
@@ -39,9 +39,9 @@ def frame_gradients(
     upstream: Array,
     to_hidden: Array,
     to_position: Array,
-    team: Team,
+    schedule: Schedule,
 ) -> None:
-    for item in share(team):
+    for item in my_items(schedule):
         b, t = divmod(item, hidden.shape[1])
         if t < Ts[b]:
             own = hidden[b], position[b], Ts[b], upstream[b]

@@ -1,6 +1,5 @@
 """The public CIF function."""
 
-import importlib
 import math
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -9,16 +8,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ...lattice.autograd import eager, loss_dtype, refuse_second_derivative
+from ...lattice.backends import load_backend
 from ...lattice.cells import sum_dtype
+from ...lattice.checks import IntegerInput, check_floats, check_lengths, host_integers
 from ...lattice.description import Integers
-from ...lattice.engine import (
-    ENGINE_RUNGS,
-    choose_backend,
-    eager,
-    loss_dtype,
-    refuse_second_derivative,
-)
-from ..checks import IntegerInput, check_floats, check_lengths, host_integers, real_steps
+from ...lattice.stages import Backend
+from ...lattice.wavefront import Wavefront
+from ..checks import real_steps
 from . import loops, wavefront
 
 MAX_TOKENS = 1_000_000
@@ -57,7 +54,7 @@ def cif(
         backend: "loops", "wavefront" (a prefix sum in torch), "numba", "cuda" or "auto".
     """
     frames, lengths = _check(hidden, weights, logit_lengths, target_lengths, threshold)
-    backend = choose_backend(backend, hidden.device, also=("loops",))
+    rung = load_backend(backend, hidden.device, [Wavefront("loops")])
     real = real_steps(frames, weights)
     weights = weights.to(sum_dtype(weights.device)).masked_fill(~real, 0.0)
     _refuse_negative(weights)
@@ -72,7 +69,7 @@ def cif(
         counts = torch.from_numpy(lengths).to(weights.device)
         position = _scaled_position(weights, real, counts)
         scale = real_steps(lengths, weights.new_empty(0, int(lengths.max()))).to(weights.dtype)
-    tokens = _integrate(hidden, position, real, scale.shape[1], backend)
+    tokens = _integrate(hidden, position, real, scale.shape[1], rung)
     embeddings = tokens * (threshold * scale + overflow * (scale > 0)).to(tokens.dtype)[..., None]
     return Fired(embeddings.to(hidden.dtype), counts, (position + overflow).to(loss_dtype(hidden)))
 
@@ -108,13 +105,15 @@ def _running_sum(weights: Tensor) -> Tensor:
     return running + (running.cummax(1).values - running).detach()
 
 
-def _integrate(hidden: Tensor, position: Tensor, real: Tensor, count: int, backend: str) -> Tensor:
+def _integrate(
+    hidden: Tensor, position: Tensor, real: Tensor, count: int, rung: Backend[Any]
+) -> Tensor:
     hidden = hidden.to(loss_dtype(hidden))
-    if backend in ("numba", "cuda") and count:
-        rung = importlib.import_module(ENGINE_RUNGS[backend], __package__)
-        return _Kernels.apply(hidden.contiguous(), position.contiguous(), real.sum(1), count, rung)
+    if rung.compiled and count:
+        inputs = hidden.contiguous(), position.contiguous(), real.sum(1)
+        return _Kernels.apply(*inputs, count, rung.own_part(__package__))
     hidden = hidden.masked_fill(~real[..., None], 0.0)
-    if backend != "loops":
+    if rung.name != "loops":
         return wavefront.integrate(hidden, position, count)
     tokens = [loops.integrate(*pair, count) for pair in zip(hidden, position)]
     return torch.stack([F.pad(own, (0, 0, 0, count - len(own))) for own in tokens])

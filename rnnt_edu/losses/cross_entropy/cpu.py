@@ -11,7 +11,7 @@ from ...lattice.cpu import as_array, as_tensor
 from ...lattice.cpu.jit import helper, kernel
 from ...lattice.cpu.simd import LANES, full, lane_sum, load
 from ...lattice.cpu.softmax import normalise_long, write_terms
-from ...lattice.cpu.threads import Team, run, share
+from ...lattice.cpu.threads import Schedule, my_items, run
 from . import scalars
 
 Array = Any
@@ -28,13 +28,19 @@ def sum_gaps(values: Array, peak: float) -> float:
 
 @kernel
 def loss_rows(
-    logits: Array, labels: Array, on: float, off: float, kept: Array, out: Array, team: Team
+    logits: Array,
+    labels: Array,
+    on: float,
+    off: float,
+    normalisers: Array,
+    out: Array,
+    schedule: Schedule,
 ) -> None:
-    for i in share(team):
+    for i in my_items(schedule):
         row, label = logits[i], labels[i]
         if label >= 0:
-            normalise_long(logits[i : i + 1], 0, len(row), kept[i, 0], kept[i, 1])
-            peak, log_sum = kept[i, 0, 0], math.log1p(kept[i, 1, 0])
+            normalise_long(logits[i : i + 1], 0, len(row), normalisers[i, 0], normalisers[i, 1])
+            peak, log_sum = normalisers[i, 0, 0], math.log1p(normalisers[i, 1, 0])
             others = sum_gaps(row[:label], peak) + sum_gaps(row[label + 1 :], peak) if off else 0.0
             out[i] = token_loss(on, off, row[label] - peak, others, log_sum)
 
@@ -45,17 +51,17 @@ def gradient_rows(
     labels: Array,
     on: float,
     off: float,
-    kept: Array,
+    normalisers: Array,
     scale: Array,
     factors: Array,
     out: Array,
-    team: Team,
+    schedule: Schedule,
 ) -> None:
     """scale * (softmax - q), where `factors` is scale over each row's sum."""
-    for i in share(team):
+    for i in my_items(schedule):
         if labels[i] >= 0 and scale[i] != 0:
             row, one = out[i], slice(i, i + 1)
-            write_terms(logits[one], 0, len(row), kept[i, 0], factors[one], out[one], True)
+            write_terms(logits[one], 0, len(row), normalisers[i, 0], factors[one], out[one], True)
             at_label, floor = row[labels[i]] - on * scale[i], out.dtype.type(off * scale[i])
             for v in range(len(row) if off else 0):
                 row[v] -= floor
@@ -64,17 +70,17 @@ def gradient_rows(
 
 def forward(logits: Tensor, labels: Tensor, on: float, off: float) -> tuple[Tensor, Tensor]:
     x = as_array(logits)
-    kept, losses = np.zeros((len(x), 2, 1), x.dtype), np.zeros(len(x), x.dtype)
-    run(loss_rows, x, labels.numpy(), on, off, kept, losses, items=len(x), work=x.size)
-    return torch.from_numpy(losses), torch.from_numpy(kept)
+    normalisers, losses = np.zeros((len(x), 2, 1), x.dtype), np.zeros(len(x), x.dtype)
+    run(loss_rows, x, labels.numpy(), on, off, normalisers, losses, items=len(x), work=x.size)
+    return torch.from_numpy(losses), torch.from_numpy(normalisers)
 
 
 def gradient(
-    logits: Tensor, labels: Tensor, on: float, off: float, kept: Tensor, scale: Tensor
+    logits: Tensor, labels: Tensor, on: float, off: float, normalisers: Tensor, scale: Tensor
 ) -> Tensor:
     x = as_array(logits)
     result = np.zeros(x.shape, x.dtype)
-    factors = as_array(scale) / (1 + kept.numpy()[:, 1, 0])
-    args = x, labels.numpy(), on, off, kept.numpy(), as_array(scale), factors, result
+    factors = as_array(scale) / (1 + normalisers.numpy()[:, 1, 0])
+    args = x, labels.numpy(), on, off, normalisers.numpy(), as_array(scale), factors, result
     run(gradient_rows, *args, items=len(x), work=x.size)
     return as_tensor(result, logits.dtype)

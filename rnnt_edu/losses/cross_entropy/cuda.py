@@ -7,12 +7,12 @@ import torch
 from numba import cuda
 from torch import Tensor
 
+from ...lattice.autograd import loss_dtype
 from ...lattice.cuda import as_table, row_launcher
 from ...lattice.cuda.kernels import Kernel
 from ...lattice.cuda.numbers import FORMATS
 from ...lattice.cuda.primitives import device_function, from_boundary, int32, memory, stride
 from ...lattice.cuda.softmax import LOADS, Teams, normaliser, row_access, team_sum, tile_writer
-from ...lattice.engine import loss_dtype
 from . import scalars
 
 Array = Any
@@ -25,7 +25,9 @@ def loss_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
     CHUNK, TEAM, zero = FORMATS[dtype].chunk, teams.size, real(0)
     (fetch_tile, read, _, STRIDE), normalise = row_access(dtype, TEAM), normaliser(dtype, TEAM)
 
-    def loss(logits: Array, labels: Array, on: float, off: float, kept: Array, out: Array) -> None:
+    def loss(
+        logits: Array, labels: Array, on: float, off: float, normalisers: Array, out: Array
+    ) -> None:
         values = memory.local.array(CHUNK, real)
         team, lane = divmod(cuda.grid(1), TEAM)
         for row in stride(team, len(labels), cuda.gridsize(1) // TEAM):
@@ -45,7 +47,7 @@ def loss_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
                             others += values[i] - peak
             others = team_sum(others, TEAM)
             if lane == 0:
-                kept[row][0], kept[row][1] = peak, log_sum
+                normalisers[row][0], normalisers[row][1] = peak, log_sum
                 gap, log_sum = decode(numbers[label]) - peak, log_sum + (peak - peak)  # NaN for inf
                 out[row] = token_loss(on, off, gap, others, log_sum)
 
@@ -68,7 +70,13 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
     write_tile = tile_writer(dtype, TEAM, differentiate)
 
     def gradient(
-        logits: Array, labels: Array, on: float, off: float, kept: Array, scale: Array, out: Array
+        logits: Array,
+        labels: Array,
+        on: float,
+        off: float,
+        normalisers: Array,
+        scale: Array,
+        out: Array,
     ) -> None:
         """scale * (softmax - q)."""
         team, lane = divmod(cuda.grid(1), TEAM)
@@ -79,7 +87,14 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
             # A row with no gradient is not read: its numbers count as -inf.
             read_to = int32(0) if factor == zero else stop
             for at in stride(lane * CHUNK, stop, LOADS * STRIDE):
-                details = kept[row][0], kept[row][1], label, real(on), real(off), factor
+                details = (
+                    normalisers[row][0],
+                    normalisers[row][1],
+                    label,
+                    real(on),
+                    real(off),
+                    factor,
+                )
                 chunks = fetch_tile(numbers, at, first, read_to)
                 write_tile(chunks, results, (at, first, stop), details)
 
@@ -88,15 +103,15 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
 
 def forward(logits: Tensor, labels: Tensor, on: float, off: float) -> tuple[Tensor, Tensor]:
     table, losses = as_table(logits), logits.new_zeros(len(logits), dtype=loss_dtype(logits))
-    kept = losses.new_zeros(len(logits), 2)
-    row_launcher(loss_kernel, table)(table, labels, on, off, kept, losses)
-    return losses, kept
+    normalisers = losses.new_zeros(len(logits), 2)
+    row_launcher(loss_kernel, table)(table, labels, on, off, normalisers, losses)
+    return losses, normalisers
 
 
 def gradient(
-    logits: Tensor, labels: Tensor, on: float, off: float, kept: Tensor, scale: Tensor
+    logits: Tensor, labels: Tensor, on: float, off: float, normalisers: Tensor, scale: Tensor
 ) -> Tensor:
     table = as_table(logits)
     result = torch.empty_like(table)
-    row_launcher(gradient_kernel, table)(table, labels, on, off, kept, scale, result)
+    row_launcher(gradient_kernel, table)(table, labels, on, off, normalisers, scale, result)
     return result

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...lattice.engine import eager
-from ..checks import IntegerInput, check_class, check_floats, check_labels, check_number
-from ..ctc.loss import check_input, ctc_losses
+from ...lattice.autograd import eager
+from ...lattice.checks import IntegerInput, check_floats, check_number
+from ..checks import check_class, check_labels
+from ..ctc.loss import ctc_objective
 from ..module import LossModule
 from ..reduction import check_reduction, reduce
 from .loss import check_steps, utterance_losses
@@ -55,7 +56,8 @@ def joint_ctc_ce_loss(
     check_number("ce_weight", ce_weight, low=0)
     check_floats("decoder_logits", decoder_logits, ("B", "L", "V"))
     batch = encoder_logits, targets, logit_lengths, target_lengths
-    transcripts, blank = check_input(*batch, blank, name="encoder_logits")
+    objective = ctc_objective(*batch, blank, name="encoder_logits")
+    transcripts = objective.transcripts
     B, _, V = decoder_logits.shape
     if len(encoder_logits) != B:
         raise ValueError(f"decoder_logits has {B} utterances; expected {len(encoder_logits)}")
@@ -66,9 +68,8 @@ def joint_ctc_ce_loss(
         tokens = tokens + 1
     check_steps("decoder_logits", decoder_logits, tokens, smoothing)
 
-    ctc = ctc_losses(encoder_logits, transcripts, blank, backend)
+    ctc = objective.loss(encoder_logits, reduction, zero_infinity, backend)
     ce = utterance_losses(decoder_logits, labels, smoothing, backend.replace("paths", "loops"))
-    ctc = reduce(ctc, transcripts.lengths, reduction, zero_infinity)
     ce = reduce(ce, tokens, reduction, zero_infinity)
     terms = [weight * term for weight, term in [(ctc_weight, ctc), (ce_weight, ce)] if weight]
     return JointLoss(sum(terms, torch.zeros_like(ctc)), ctc, ce)
@@ -78,3 +79,17 @@ class JointCTCCELoss(LossModule):
     """`joint_ctc_ce_loss` as a module, with its options in the constructor."""
 
     function = staticmethod(joint_ctc_ce_loss)
+
+    def __init__(
+        self,
+        *,
+        blank: int,
+        eos: int | None = None,
+        ctc_weight: float = 0.3,
+        ce_weight: float = 0.7,
+        smoothing: float = 0.0,
+        reduction: str = "mean_batch",
+        zero_infinity: bool = False,
+        backend: str = "auto",
+    ) -> None:
+        super().__init__(locals())

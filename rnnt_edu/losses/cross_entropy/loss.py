@@ -1,26 +1,23 @@
 """The public smoothed cross-entropy."""
 
-import importlib
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ...lattice import NO_ARC
+from ...lattice.autograd import eager, loss_dtype, refuse_second_derivative
+from ...lattice.backends import load_backend
+from ...lattice.checks import IntegerInput, check_floats, check_number, host_integers
 from ...lattice.description import Integers
-from ...lattice.engine import (
-    ENGINE_RUNGS,
-    choose_backend,
-    eager,
-    loss_dtype,
-    refuse_second_derivative,
-)
-from ..checks import IntegerInput, check_floats, check_labels, check_number, host_integers
+from ...lattice.wavefront import Wavefront
+from ..checks import check_labels
 from ..reduction import check_reduction, reduce
-from . import loops, wavefront
+
+Pair = tuple[Tensor, Tensor]
 
 
 @eager
@@ -64,35 +61,49 @@ def check_steps(name: str, logits: Tensor, tokens: Integers, smoothing: float) -
 def utterance_losses(logits: Tensor, labels: Integers, smoothing: float, backend: str) -> Tensor:
     """(B,) for checked input, with labels padded by NO_ARC."""
     B, L, V = logits.shape
-    backend = choose_backend(backend, logits.device, also=("loops",))
+    rung = load_backend(backend, logits.device, [Wavefront("loops")])
     if L == 0:
         return logits.sum((1, 2), dtype=loss_dtype(logits))
-    rung = BY_AUTOGRAD.get(backend) or importlib.import_module(ENGINE_RUNGS[backend], __package__)
+    part = rung.own_part(__package__)
+    passes = part if rung.compiled else _ByAutograd(part.token_losses)
     by_step = np.full((B, L), NO_ARC)
     by_step[:, : labels.shape[1]] = labels[:, :L]
     on_device = torch.from_numpy(by_step).to(logits.device, non_blocking=True).view(-1)
-    return _CrossEntropy.apply(logits, on_device, 1.0 - smoothing, smoothing / max(V - 1, 1), rung)
+    return _CrossEntropy.apply(
+        logits, on_device, 1.0 - smoothing, smoothing / max(V - 1, 1), passes
+    )
+
+
+class Passes(Protocol):
+    """One rung's two passes over logits (N, V). q is `on` for the label, and `off` for the rest."""
+
+    def forward(self, logits: Tensor, labels: Tensor, on: float, off: float, /) -> Pair:
+        """The losses (N,), and a tensor to save for `gradient`."""
+
+    def gradient(
+        self, logits: Tensor, labels: Tensor, on: float, off: float, saved: Tensor, scale: Tensor, /
+    ) -> Tensor: ...
 
 
 class _CrossEntropy(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, logits: Tensor, labels: Tensor, on: float, off: float, rung: Any
+        ctx: Any, logits: Tensor, labels: Tensor, on: float, off: float, passes: Passes
     ) -> Tensor:
-        by_token, kept = rung.forward(logits.flatten(0, 1), labels, on, off)
+        by_token, saved = passes.forward(logits.flatten(0, 1), labels, on, off)
         losses = by_token.view(logits.shape[:2]).sum(1)
-        ctx.rung, ctx.q = rung, (on, off)
-        ctx.save_for_backward(logits, labels, kept, losses.isnan(), losses.isinf())
+        ctx.passes, ctx.q = passes, (on, off)
+        ctx.save_for_backward(logits, labels, saved, losses.isnan(), losses.isinf())
         return losses
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None, None, None]:
         refuse_second_derivative()
-        logits, labels, kept, overflow, impossible = ctx.saved_tensors
+        logits, labels, saved, overflow, impossible = ctx.saved_tensors
         # As for the lattices: overflow shows in the gradient, and an infinite loss has none.
         scale = upstream.masked_fill(overflow, math.nan).masked_fill(impossible, 0.0)
         by_token = scale[:, None].expand(logits.shape[:2]).flatten().contiguous()
-        gradient = ctx.rung.gradient(logits.flatten(0, 1), labels, *ctx.q, kept, by_token)
+        gradient = ctx.passes.gradient(logits.flatten(0, 1), labels, *ctx.q, saved, by_token)
         return gradient.view(logits.shape), None, None, None, None
 
 
@@ -101,7 +112,7 @@ class _ByAutograd(NamedTuple):
 
     token_losses: Callable[[Tensor, Tensor, float, float], Tensor]
 
-    def forward(self, logits: Tensor, labels: Tensor, *q: float) -> tuple[Tensor, Tensor]:
+    def forward(self, logits: Tensor, labels: Tensor, *q: float) -> Pair:
         losses, real = logits.new_zeros(len(logits), dtype=loss_dtype(logits)), labels >= 0
         if real.any():
             rows = logits[real].to(losses.dtype)
@@ -119,9 +130,3 @@ class _ByAutograd(NamedTuple):
                 losses = self.token_losses(rows, labels[real], on, off)
             result[real] = torch.autograd.grad(losses, rows, scale[real])[0]
         return result
-
-
-BY_AUTOGRAD = {
-    "loops": _ByAutograd(loops.token_losses),
-    "wavefront": _ByAutograd(wavefront.token_losses),
-}

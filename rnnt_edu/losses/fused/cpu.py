@@ -8,7 +8,7 @@ from ...lattice.cpu import as_array
 from ...lattice.cpu.jit import helper, kernel
 from ...lattice.cpu.maths import exp
 from ...lattice.cpu.simd import LANES, load, store, where
-from ...lattice.cpu.threads import Team, run, share
+from ...lattice.cpu.threads import Schedule, my_items, run
 
 Array = Any
 
@@ -21,9 +21,15 @@ def tanh(x: Any) -> Any:
 
 @kernel
 def hidden_rows(
-    by_frame: Array, by_row: Array, frames: Array, rows: Array, relu: bool, out: Array, team: Team
+    by_frame: Array,
+    by_row: Array,
+    frames: Array,
+    rows: Array,
+    relu: bool,
+    out: Array,
+    schedule: Schedule,
 ) -> None:
-    for i in share(team):
+    for i in my_items(schedule):
         heard, predicted, hidden = by_frame[frames[i]], by_row[rows[i]], out[i]
         for d in range(0, len(hidden), LANES):
             x = load(heard, d, 0.0) + load(predicted, d, 0.0)

@@ -9,8 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ...lattice import cuda as rung
+from ...lattice.autograd import refuse_second_derivative
 from ...lattice.cuda.numbers import FORMATS
-from ...lattice.engine import refuse_second_derivative
 from ...lattice.plan import make_plan
 from ..rnnt.lattice import rnnt_lattice
 from .hidden import RUN, activate_kernel, spread_kernel
@@ -52,7 +52,7 @@ class _TiledLoss(torch.autograd.Function):
         by_frame, by_row, weight, _ = inputs
         real, R = real_nodes(transcripts, by_frame, by_row).flatten(), by_row.shape[1]
         plan = make_plan(rnnt_lattice(transcripts, options), by_frame.shape[1], len(weight))
-        sent = rung.prepare(plan, weight.device)
+        sent = rung.BACKEND.prepare(plan, weight.device)
         weights, overflow = rung.no_arcs(sent, weight.dtype)
         normalisers = weights.new_empty(len(real), 1, 2)
         count = int(transcripts.frames @ (transcripts.lengths + 1))
@@ -60,7 +60,7 @@ class _TiledLoss(torch.autograd.Function):
         for tile, _, logits in _tiles(nodes, activation == "relu", *inputs):
             launch = rung.row_launcher(rung.score_kernel, logits)
             launch(sent, logits, tile, R, weights, normalisers, overflow)
-        log_total, occupancy = rung.sweep(sent, weights, flow=any(ctx.needs_input_grad))
+        log_total, occupancy = rung.BACKEND.sweep(sent, weights, flow=any(ctx.needs_input_grad))
         ctx.settings, ctx.plan = settings, sent
         ctx.save_for_backward(occupancy, normalisers, overflow, *inputs)
         return (0.0 - log_total).masked_fill_(overflow, math.nan)
@@ -71,7 +71,8 @@ class _TiledLoss(torch.autograd.Function):
         occupancy, normalisers, overflow, *inputs = ctx.saved_tensors
         relu, clamp = ctx.settings.activation == "relu", float(ctx.settings.clamp or math.inf)
         weight, R = inputs[2], inputs[1].shape[1]
-        flow = rung.by_node(ctx.plan, occupancy, overflow, R).sum(3).flatten()
+        flow = rung.BACKEND.from_fronts(ctx.plan, occupancy, overflow).sum(3)
+        flow = F.pad(flow, (0, R - flow.shape[2])).flatten()
         nodes = (~(flow < SKIPPED[flow.dtype])).nonzero()[:, 0]  # NaN is not skipped
         scale = upstream.masked_fill(overflow, math.nan).contiguous()
         totals = [flow.new_zeros(x.shape) for x in inputs]

@@ -11,9 +11,9 @@ import torch
 from numba import cuda
 
 from ...lattice.cuda.kernels import Kernel
+from ...lattice.cuda.nodes import divide
 from ...lattice.cuda.numbers import FORMATS
 from ...lattice.cuda.primitives import atomic_add, device_function, load_chunk, memory, stride
-from ...lattice.cuda.rows import divide
 from ...lattice.cuda.softmax import row_access
 
 Array = Any

@@ -6,17 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...lattice.engine import check_clamp, choose_backend, eager
-from ..checks import (
-    IntegerInput,
-    check_choice,
-    check_class,
-    check_companion,
-    check_floats,
-    check_label_axis,
-    check_transcripts,
-    zero_padding,
-)
+from ...lattice.autograd import eager
+from ...lattice.backends import load_backend
+from ...lattice.checks import IntegerInput, check_choice, check_clamp, check_floats
+from ...lattice.wavefront import Wavefront
+from ..checks import check_class, check_companion, check_label_axis, check_transcripts, zero_padding
 from ..reduction import check_reduction, reduce
 from ..rnnt import rnnt_loss
 from ..rnnt.lattice import Options
@@ -64,11 +58,11 @@ def fused_rnnt_loss(
     check_choice("activation", activation, tuple(ACTIVATIONS))
     inputs = _check_joiner(encoder_out, predictor_out, weight, bias)
     blank = check_class("blank", blank, len(weight))
-    batch = encoder_out, targets, logit_lengths, target_lengths
+    batch = encoder_out.shape, targets, logit_lengths, target_lengths
     transcripts = check_transcripts(*batch, classes=len(weight), blanks=[blank])
     check_label_axis("predictor_out", predictor_out.shape[1], transcripts)
     options = Options(blank, topology, fastemit_lambda, delay_penalty)
-    backend = choose_backend(backend, weight.device, also=("paths", "loops"))
+    backend = load_backend(backend, weight.device, [Wavefront("paths"), Wavefront("loops")]).name
     dtype = _matmul_dtype(inputs, backend)
     settings = Settings(transcripts, options, activation, clamp, backend)
     run = _with_logits if backend in ("paths", "loops") else TiledLoss.apply

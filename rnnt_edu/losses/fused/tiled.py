@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ...lattice import sum_paths
-from ...lattice.engine import refuse_second_derivative
+from ...lattice.autograd import refuse_second_derivative
 from ..checks import Transcripts, real_steps
 from ..rnnt.lattice import Options, rnnt_lattice
 from .joiner import Joiner

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from torch import Tensor
 
-from ...lattice import Inspection, inspect_logits, lattice_loss
-from ...lattice.engine import eager
-from ...lattice.reference import Reference
-from ..checks import (
-    IntegerInput,
-    Transcripts,
-    check_class,
-    check_floats,
-    check_label_axis,
-    check_number,
-    check_transcripts,
-)
+from ...lattice import Inspection, Lattice, inspect_logits
+from ...lattice.autograd import eager
+from ...lattice.checks import IntegerInput, check_number
+from ..checks import NodeBatch, check_class, node_batch
 from ..module import LossModule
-from ..reduction import check_reduction, reduce
+from ..objective import Objective, references
 from ..rnnt.lattice import Options
 from . import loops, paths
 from .lattice import arc_weights, blank_classes, multiblank_lattice
@@ -49,18 +41,24 @@ def multiblank_loss(
 
     Other arguments are as for `rnnt_loss`.
     """
-    check_reduction(reduction)
-    batch = logits, targets, logit_lengths, target_lengths
-    transcripts, blanks = _check(*batch, blank, big_blank_durations, sigma)
-    settings = blanks, sigma, Options(blanks[1], fastemit_lambda=fastemit_lambda)
+    batch = node_batch(logits, targets, logit_lengths, target_lengths)
+    objective = multiblank_objective(batch, blank, big_blank_durations, sigma, fastemit_lambda)
+    return objective.loss(logits, reduction, zero_infinity, backend)
 
-    def slow(rung: Callable[[dict[int, Tensor], Tensor], Tensor]) -> Reference:
-        return lambda b, x: rung(*arc_weights(x, transcripts.of(b), *settings))
 
-    references = {"paths": slow(paths.log_likelihood), "loops": slow(loops.log_likelihood)}
-    lattice = multiblank_lattice(transcripts, *settings)
-    losses = lattice_loss(lattice, logits, backend=backend, references=references)
-    return reduce(losses, transcripts.lengths, reduction, zero_infinity)
+def describe_multiblank(
+    logits: Tensor,
+    targets: IntegerInput,
+    logit_lengths: IntegerInput,
+    target_lengths: IntegerInput,
+    *,
+    blank: int,
+    big_blank_durations: Sequence[int],
+    sigma: float = 0.0,
+) -> Lattice:
+    """The lattice of `multiblank_loss`. Its arcs are the blank, the label, then the big blanks."""
+    batch = node_batch(logits, targets, logit_lengths, target_lengths)
+    return multiblank_objective(batch, blank, big_blank_durations, sigma).lattice
 
 
 def inspect_multiblank(
@@ -73,33 +71,46 @@ def inspect_multiblank(
     big_blank_durations: Sequence[int],
     sigma: float = 0.0,
 ) -> list[Inspection]:
-    """Each utterance's lattice. Its arcs are the blank, the label, and then the big blanks."""
+    """Each utterance's lattice, with the arcs of `describe_multiblank`."""
     batch = logits, targets, logit_lengths, target_lengths
-    transcripts, blanks = _check(*batch, blank, big_blank_durations, sigma)
     return inspect_logits(
-        multiblank_lattice(transcripts, blanks, sigma, Options(blanks[1])), logits
+        describe_multiblank(
+            *batch, blank=blank, big_blank_durations=big_blank_durations, sigma=sigma
+        ),
+        logits,
     )
 
 
-def _check(
-    logits: Tensor,
-    targets: IntegerInput,
-    logit_lengths: IntegerInput,
-    target_lengths: IntegerInput,
+def multiblank_objective(
+    batch: NodeBatch,
     blank: int,
     big_blank_durations: Sequence[int],
-    sigma: float,
-) -> tuple[Transcripts, dict[int, int]]:
-    check_floats("logits", logits, ("B", "T", "U+1", "V"))
+    sigma: float = 0.0,
+    fastemit_lambda: float = 0.0,
+) -> Objective:
     check_number("sigma", sigma)
-    blanks = blank_classes(check_class("blank", blank, logits.shape[3]), big_blank_durations)
-    batch = logits, targets, logit_lengths, target_lengths
-    transcripts = check_transcripts(*batch, classes=logits.shape[3], blanks=list(blanks.values()))
-    check_label_axis("logits", logits.shape[2], transcripts)
-    return transcripts, blanks
+    V = batch.shape[3]
+    blanks = blank_classes(check_class("blank", blank, V), big_blank_durations)
+    transcripts = batch.transcripts(V, list(blanks.values()))
+    settings = blanks, sigma, Options(blanks[1], fastemit_lambda=fastemit_lambda)
+    slow = references(paths, loops, lambda b, x: arc_weights(x, transcripts.of(b), *settings))
+    return Objective(multiblank_lattice(transcripts, *settings), transcripts, slow)
 
 
 class MultiblankLoss(LossModule):
     """`multiblank_loss` as a module, with its options in the constructor."""
 
     function = staticmethod(multiblank_loss)
+
+    def __init__(
+        self,
+        *,
+        blank: int,
+        big_blank_durations: Sequence[int],
+        sigma: float = 0.0,
+        fastemit_lambda: float = 0.0,
+        reduction: str = "mean_batch",
+        zero_infinity: bool = False,
+        backend: str = "auto",
+    ) -> None:
+        super().__init__(locals())

@@ -10,16 +10,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...lattice.description import Integers
-from ...lattice.engine import eager
-from ..checks import (
+from ...lattice.autograd import eager
+from ...lattice.checks import (
     IntegerInput,
     check_floats,
     check_integer,
     check_lengths,
     host_integers,
-    real_steps,
 )
+from ...lattice.description import Integers
+from ..checks import real_steps
 
 
 @eager

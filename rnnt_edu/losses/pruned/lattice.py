@@ -6,7 +6,6 @@ from torch import Tensor
 
 from ...lattice import Band, Lattice
 from ...lattice.description import Integers
-from ...lattice.logspace import log_softmax
 from ..checks import Transcripts
 from ..rnnt import lattice as rnnt
 
@@ -37,6 +36,6 @@ def arc_weights(
     """Log-weights (T, W) of one utterance's blank and label arcs."""
     rows = torch.tensor(start)[:, None] + torch.arange(logits.shape[1])
     next_label = torch.tensor([*labels, 0])[rows.clamp(max=len(labels))]
-    log_probs = log_softmax(logits)
+    log_probs = options.log_weights(logits)
     label = log_probs.gather(2, next_label[..., None])[..., 0]
     return log_probs[..., options.blank], rnnt.hasten(label, options)

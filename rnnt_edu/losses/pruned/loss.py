@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from torch import Tensor
 
-from ...lattice import Band, Inspection, inspect_logits, lattice_loss
-from ...lattice.engine import eager
-from ...lattice.reference import Reference
-from ..checks import (
-    IntegerInput,
-    Transcripts,
-    check_class,
-    check_floats,
-    check_transcripts,
-    host_integers,
-)
+from ...lattice import Inspection, Lattice, inspect_logits
+from ...lattice.autograd import eager
+from ...lattice.checks import IntegerInput, check_floats, host_integers
+from ..checks import check_class, check_transcripts
 from ..module import LossModule
-from ..reduction import check_reduction, reduce
+from ..objective import Objective, references
 from ..rnnt.lattice import Options
 from . import loops, paths
 from .lattice import arc_weights, check_band, pruned_lattice
@@ -36,6 +27,7 @@ def pruned_loss(
     fastemit_lambda: float = 0.0,
     delay_penalty: float = 0.0,
     clamp: float | None = None,
+    normalise: bool = True,
     reduction: str = "mean_batch",
     zero_infinity: bool = False,
     backend: str = "auto",
@@ -49,21 +41,24 @@ def pruned_loss(
 
     Other arguments are as for `rnnt_loss`.
     """
-    check_reduction(reduction)
-    transcripts, rows, blank = _check(logits, targets, logit_lengths, target_lengths, band, blank)
-    options = Options(blank, fastemit_lambda=fastemit_lambda, delay_penalty=delay_penalty)
+    batch = logits, targets, logit_lengths, target_lengths
+    objective = _objective(*batch, band, blank, fastemit_lambda, delay_penalty, normalise)
+    return objective.loss(logits, reduction, zero_infinity, backend, clamp)
 
-    def slow(rung: Callable[[Tensor, Tensor, list[int], int], Tensor]) -> Reference:
-        def reference(b: int, x: Tensor) -> Tensor:
-            labels, start = transcripts.of(b), rows.start[b, : len(x)].tolist()
-            return rung(*arc_weights(x, labels, start, options), start, len(labels))
 
-        return reference
-
-    references = {"paths": slow(paths.log_likelihood), "loops": slow(loops.log_likelihood)}
-    lattice = pruned_lattice(transcripts, rows, options)
-    losses = lattice_loss(lattice, logits, backend=backend, clamp=clamp, references=references)
-    return reduce(losses, transcripts.lengths, reduction, zero_infinity)
+def describe_pruned(
+    logits: Tensor,
+    targets: IntegerInput,
+    logit_lengths: IntegerInput,
+    target_lengths: IntegerInput,
+    *,
+    band: Tensor,
+    blank: int,
+    delay_penalty: float = 0.0,
+) -> Lattice:
+    """The lattice of `pruned_loss`: RNN-T's arcs, on a band."""
+    batch = logits, targets, logit_lengths, target_lengths
+    return _objective(*batch, band, blank, delay_penalty=delay_penalty).lattice
 
 
 def inspect_pruned(
@@ -77,30 +72,55 @@ def inspect_pruned(
     delay_penalty: float = 0.0,
 ) -> list[Inspection]:
     """Each utterance's lattice, indexed [t, u] like the full one. `inside` marks the band."""
-    transcripts, rows, blank = _check(logits, targets, logit_lengths, target_lengths, band, blank)
-    options = Options(blank, delay_penalty=delay_penalty)
-    return inspect_logits(pruned_lattice(transcripts, rows, options), logits)
+    batch = logits, targets, logit_lengths, target_lengths
+    return inspect_logits(
+        describe_pruned(*batch, band=band, blank=blank, delay_penalty=delay_penalty), logits
+    )
 
 
-def _check(
+def _objective(
     logits: Tensor,
     targets: IntegerInput,
     logit_lengths: IntegerInput,
     target_lengths: IntegerInput,
     band: Tensor,
     blank: int,
-) -> tuple[Transcripts, Band, int]:
+    fastemit_lambda: float = 0.0,
+    delay_penalty: float = 0.0,
+    normalise: bool = True,
+) -> Objective:
     check_floats("logits", logits, ("B", "T", "W", "V"))
     blank = check_class("blank", blank, logits.shape[3])
     rows, *batch = host_integers(
         band=band, targets=targets, logit_lengths=logit_lengths, target_lengths=target_lengths
     )
-    transcripts = check_transcripts(logits, *batch, classes=logits.shape[3], blanks=[blank])
-    return transcripts, check_band(rows, tuple(logits.shape[:3]), transcripts), blank
+    transcripts = check_transcripts(logits.shape, *batch, classes=logits.shape[3], blanks=[blank])
+    checked = check_band(rows, tuple(logits.shape[:3]), transcripts)
+    options = Options(blank, "regular", fastemit_lambda, delay_penalty, normalise)
+
+    def arguments(b: int, x: Tensor) -> tuple[Tensor, Tensor, list[int], int]:
+        labels, start = transcripts.of(b), checked.start[b, : len(x)].tolist()
+        return *arc_weights(x, labels, start, options), start, len(labels)
+
+    lattice = pruned_lattice(transcripts, checked, options)
+    return Objective(lattice, transcripts, references(paths, loops, arguments), normalise)
 
 
 class PrunedLoss(LossModule):
     """`pruned_loss` as a module. The options go in the constructor, and `band=` in each call."""
 
     function = staticmethod(pruned_loss)
-    batch_keywords = ("band",)
+
+    def __init__(
+        self,
+        *,
+        blank: int,
+        fastemit_lambda: float = 0.0,
+        delay_penalty: float = 0.0,
+        clamp: float | None = None,
+        normalise: bool = True,
+        reduction: str = "mean_batch",
+        zero_infinity: bool = False,
+        backend: str = "auto",
+    ) -> None:
+        super().__init__(locals())

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 
 from ...lattice import Arc, Lattice
+from ...lattice.checks import check_choice, check_number
 from ...lattice.logspace import log_softmax, scale_gradient
-from ..checks import Transcripts, check_choice, check_number
+from ..checks import Transcripts
 
 LABEL_DT = {"regular": 0, "modified": 1}
 
@@ -20,6 +21,7 @@ class Options:
     topology: str = "regular"
     fastemit_lambda: float = 0.0
     delay_penalty: float = 0.0
+    normalise: bool = True
 
     def __post_init__(self) -> None:
         check_choice("topology", self.topology, tuple(LABEL_DT))
@@ -29,6 +31,9 @@ class Options:
     @property
     def label_dt(self) -> int:
         return LABEL_DT[self.topology]
+
+    def log_weights(self, logits: Tensor) -> Tensor:
+        return log_softmax(logits) if self.normalise else logits
 
 
 def rnnt_lattice(transcripts: Transcripts, options: Options) -> Lattice:
@@ -48,7 +53,7 @@ def rnnt_lattice(transcripts: Transcripts, options: Options) -> Lattice:
 def arc_weights(logits: Tensor, labels: list[int], options: Options) -> tuple[Tensor, Tensor]:
     """Log-weights of one utterance's blank (T, U+1) and label (T, U) arcs."""
     U = len(labels)
-    log_probs = log_softmax(logits[:, : U + 1])
+    log_probs = options.log_weights(logits[:, : U + 1])
     blank = log_probs[:, :, options.blank]
     label = log_probs[:, torch.arange(U), torch.tensor(labels, dtype=torch.long)]
     return blank, hasten(label, options)

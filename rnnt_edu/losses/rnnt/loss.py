@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from torch import Tensor
 
-from ...lattice import Inspection, inspect_logits, lattice_loss
-from ...lattice.engine import eager
-from ...lattice.reference import Reference
-from ..checks import (
-    IntegerInput,
-    Transcripts,
-    check_class,
-    check_floats,
-    check_label_axis,
-    check_transcripts,
-)
+from ...lattice import Inspection, Lattice, inspect_logits
+from ...lattice.autograd import eager
+from ...lattice.checks import IntegerInput
+from ..checks import NodeBatch, check_class, node_batch
 from ..module import LossModule
-from ..reduction import check_reduction, reduce
+from ..objective import Objective, references
 from . import loops, paths
 from .lattice import Options, arc_weights, rnnt_lattice
 
@@ -35,6 +26,7 @@ def rnnt_loss(
     fastemit_lambda: float = 0.0,
     delay_penalty: float = 0.0,
     clamp: float | None = None,
+    normalise: bool = True,
     reduction: str = "mean_batch",
     zero_infinity: bool = False,
     backend: str = "auto",
@@ -51,6 +43,7 @@ def rnnt_loss(
         fastemit_lambda: multiplies the gradient of label arcs by 1 + lambda. The loss is unchanged.
         delay_penalty: adds delay_penalty * ((T_b - 1) / 2 - t) to the log-weight of label arcs.
         clamp: bounds each utterance's gradient to [-clamp, clamp], before the reduction.
+        normalise: if False, the logits are used as log-weights, with no softmax.
         reduction: "none", "sum", "mean_batch" (sum / B), "mean" (the average of loss / U_b) or
             "mean_volume" (sum / sum of U_b).
         zero_infinity: count an utterance that has no path as 0, in place of inf.
@@ -59,21 +52,24 @@ def rnnt_loss(
     Returns:
         A scalar, or (B,) for reduction="none". It is float32, or float64 for float64 logits.
     """
-    check_reduction(reduction)
-    transcripts, blank = _check(logits, targets, logit_lengths, target_lengths, blank)
-    options = Options(blank, topology, fastemit_lambda, delay_penalty)
+    batch = node_batch(logits, targets, logit_lengths, target_lengths)
+    objective = rnnt_objective(batch, blank, topology, fastemit_lambda, delay_penalty, normalise)
+    return objective.loss(logits, reduction, zero_infinity, backend, clamp)
 
-    def slow(rung: Callable[[Tensor, Tensor, int], Tensor]) -> Reference:
-        return lambda b, x: rung(*arc_weights(x, transcripts.of(b), options), options.label_dt)
 
-    losses = lattice_loss(
-        rnnt_lattice(transcripts, options),
-        logits,
-        backend=backend,
-        clamp=clamp,
-        references={"paths": slow(paths.log_likelihood), "loops": slow(loops.log_likelihood)},
-    )
-    return reduce(losses, transcripts.lengths, reduction, zero_infinity)
+def describe_rnnt(
+    logits: Tensor,
+    targets: IntegerInput,
+    logit_lengths: IntegerInput,
+    target_lengths: IntegerInput,
+    *,
+    blank: int,
+    topology: str = "regular",
+    delay_penalty: float = 0.0,
+) -> Lattice:
+    """The lattice that `rnnt_loss` sums over. Its arcs are the blank and the label."""
+    batch = node_batch(logits, targets, logit_lengths, target_lengths)
+    return rnnt_objective(batch, blank, topology, delay_penalty=delay_penalty).lattice
 
 
 def inspect_rnnt(
@@ -87,29 +83,45 @@ def inspect_rnnt(
     delay_penalty: float = 0.0,
 ) -> list[Inspection]:
     """Each utterance's lattice, for the same arguments as `rnnt_loss`."""
-    transcripts, blank = _check(logits, targets, logit_lengths, target_lengths, blank)
-    options = Options(blank, topology, delay_penalty=delay_penalty)
-    return inspect_logits(rnnt_lattice(transcripts, options), logits)
+    batch = logits, targets, logit_lengths, target_lengths
+    lattice = describe_rnnt(*batch, blank=blank, topology=topology, delay_penalty=delay_penalty)
+    return inspect_logits(lattice, logits)
 
 
-def _check(
-    logits: Tensor,
-    targets: IntegerInput,
-    logit_lengths: IntegerInput,
-    target_lengths: IntegerInput,
+def rnnt_objective(
+    batch: NodeBatch,
     blank: int,
-) -> tuple[Transcripts, int]:
-    check_floats("logits", logits, ("B", "T", "U+1", "V"))
-    classes = logits.shape[3]
-    blank = check_class("blank", blank, classes)
-    transcripts = check_transcripts(
-        logits, targets, logit_lengths, target_lengths, classes=classes, blanks=[blank]
+    topology: str = "regular",
+    fastemit_lambda: float = 0.0,
+    delay_penalty: float = 0.0,
+    normalise: bool = True,
+) -> Objective:
+    V = batch.shape[3]
+    blank = check_class("blank", blank, V)
+    transcripts = batch.transcripts(V, [blank])
+    options = Options(blank, topology, fastemit_lambda, delay_penalty, normalise)
+    slow = references(
+        paths, loops, lambda b, x: (*arc_weights(x, transcripts.of(b), options), options.label_dt)
     )
-    check_label_axis("logits", logits.shape[2], transcripts)
-    return transcripts, blank
+    return Objective(rnnt_lattice(transcripts, options), transcripts, slow, normalise)
 
 
 class RNNTLoss(LossModule):
     """`rnnt_loss` as a module, with its options in the constructor."""
 
     function = staticmethod(rnnt_loss)
+
+    def __init__(
+        self,
+        *,
+        blank: int,
+        topology: str = "regular",
+        fastemit_lambda: float = 0.0,
+        delay_penalty: float = 0.0,
+        clamp: float | None = None,
+        normalise: bool = True,
+        reduction: str = "mean_batch",
+        zero_infinity: bool = False,
+        backend: str = "auto",
+    ) -> None:
+        super().__init__(locals())

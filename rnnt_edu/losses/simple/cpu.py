@@ -12,19 +12,21 @@ from ...lattice.cpu.maths import exp_above
 from ...lattice.cpu.places import frame_at
 from ...lattice.cpu.simd import LANES, by_precision, full, load, prefetch, store, stretch
 from ...lattice.cpu.softmax import find_peak
-from ...lattice.cpu.threads import Team, run, share
+from ...lattice.cpu.threads import Schedule, my_items, run
 from .wavefront import product
 
 Array = Any
 
 
 @kernel
-def exponentiate(logits: Array, classes: Array, exps: Array, gaps: Array, team: Team) -> None:
+def exponentiate(
+    logits: Array, classes: Array, exps: Array, gaps: Array, schedule: Schedule
+) -> None:
     """exps[b, i] = exp(row - its peak), and gaps[b, i] = row[classes[b, i]] - its peak.
 
     If `classes` has one row for an utterance, all its rows share it.
     """
-    for item in share(team):
+    for item in my_items(schedule):
         b, i = frame_at(item, logits.shape[1])
         row, peak = logits[b, i], find_peak(logits[b, i])
         for v in range(0, len(row), LANES):
@@ -37,9 +39,9 @@ def exponentiate(logits: Array, classes: Array, exps: Array, gaps: Array, team: 
 
 
 @kernel
-def join_gaps(gaps: Array, lm_gaps: Array, normalisers: Array, team: Team) -> None:
+def join_gaps(gaps: Array, lm_gaps: Array, normalisers: Array, schedule: Schedule) -> None:
     """Turn am's gaps (B, T, U+1, 2) into log-probabilities."""
-    for item in share(team):
+    for item in my_items(schedule):
         b, t = frame_at(item, gaps.shape[1])
         for u in range(gaps.shape[2]):
             for k in range(2):
@@ -97,9 +99,9 @@ def gradient_group(
 
 
 @kernel_with_scratch
-def gradient_rows(by_node: Any, own: Array, others: Array, out: Array, team: Team) -> None:
+def gradient_rows(by_node: Any, own: Array, others: Array, out: Array, schedule: Schedule) -> None:
     ratios = np.empty((others.shape[1], 4), out.dtype)
-    for item in share(team):
+    for item in my_items(schedule):
         gradient_group(ratios, by_node, own, others, out, item)
 
 

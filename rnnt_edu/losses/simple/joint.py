@@ -3,7 +3,6 @@
 Both functions take am (B, T, V), lm (B, U+1, V) and classes (B, U+1, 2), and give (B, T, U+1, 2).
 """
 
-import importlib
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
@@ -11,8 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ...lattice import wavefront
 from ...lattice.cells import sum_dtype
 from ...lattice.logspace import log_softmax
+from ...lattice.stages import Backend
 
 AT_ONCE = 1 << 20
 """The most logits that are built at once for nodes whose product underflows."""
@@ -25,11 +26,10 @@ def by_broadcasting(am: Tensor, lm: Tensor, classes: Tensor) -> Tensor:
 
 
 def by_matrix_product(
-    am: Tensor, lm: Tensor, classes: Tensor, backend: str = "wavefront"
+    am: Tensor, lm: Tensor, classes: Tensor, rung: Backend[Any] = wavefront.BACKEND
 ) -> Tensor:
     """The same, with every node's normaliser from one product: exp(am) @ exp(lm)^T."""
-    rung = importlib.import_module(".cpu" if backend == "numba" else ".wavefront", __package__)
-    return _ByProduct.apply(am, lm, classes, rung)
+    return _ByProduct.apply(am, lm, classes, rung.own_part(__package__))
 
 
 class _ByProduct(torch.autograd.Function):

@@ -10,18 +10,11 @@ import torch
 from torch import Tensor
 
 from ...lattice import Inspection, inspect_scores, sum_paths
-from ...lattice.engine import choose_backend, eager, loss_dtype
-from ...lattice.reference import Reference
-from ..checks import (
-    IntegerInput,
-    Transcripts,
-    check_class,
-    check_companion,
-    check_floats,
-    check_label_axis,
-    check_number,
-    check_transcripts,
-)
+from ...lattice.autograd import eager, loss_dtype
+from ...lattice.backends import load_backend
+from ...lattice.checks import IntegerInput, check_floats, check_number
+from ...lattice.reference import Reference, slow_rungs
+from ..checks import Transcripts, check_class, check_companion, check_label_axis, check_transcripts
 from ..reduction import check_reduction, reduce
 from ..rnnt import loops, paths
 from ..rnnt.lattice import Options, rnnt_lattice
@@ -70,15 +63,15 @@ def simple_loss(
         return lambda b, x: rung(x[:, : U[b] + 1, 0], x[:, : U[b], 1])
 
     references = {"paths": slow(paths.log_likelihood), "loops": slow(loops.log_likelihood)}
-    backend = choose_backend(backend, am.device, tuple(references))
-    by_product = partial(by_matrix_product, backend=backend)
+    rung = load_backend(backend, am.device, slow_rungs(references))
+    by_product = partial(by_matrix_product, rung=rung)
     joint_scores = by_broadcasting if backend in references else by_product
     scores = arc_scores(am, lm, transcripts, blank, scales, joint_scores)
     lattice = rnnt_lattice(transcripts, Options(blank))
     log_total, occupancy = sum_paths(lattice, scores, backend=backend, references=references)
     dtype = torch.promote_types(loss_dtype(am), loss_dtype(lm))
     loss = reduce(0.0 - log_total.to(dtype), transcripts.lengths, reduction, zero_infinity)
-    return SimpleResult(loss, occupancy.to(dtype))
+    return SimpleResult(loss, occupancy.detach().to(dtype))
 
 
 def inspect_simple(
@@ -115,7 +108,7 @@ def _check(
     check_number("am_only_scale", scales[1], 0, 1)
     check_number("lm_only_scale + am_only_scale", sum(scales), 0, 1)
     blank = check_class("blank", blank, am.shape[2])
-    batch = am, targets, logit_lengths, target_lengths
+    batch = am.shape, targets, logit_lengths, target_lengths
     transcripts = check_transcripts(*batch, classes=am.shape[2], blanks=[blank])
     check_label_axis("lm", lm.shape[1], transcripts)
     return transcripts, blank

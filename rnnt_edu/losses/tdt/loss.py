@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from torch import Tensor
 
-from ...lattice import Inspection, inspect_logits, lattice_loss
-from ...lattice.engine import eager
-from ...lattice.reference import Reference
-from ..checks import (
-    IntegerInput,
-    Transcripts,
-    check_class,
-    check_durations,
-    check_floats,
-    check_label_axis,
-    check_number,
-    check_transcripts,
-)
+from ...lattice import Inspection, Lattice, inspect_logits
+from ...lattice.autograd import eager
+from ...lattice.checks import IntegerInput, check_number
+from ..checks import NodeBatch, check_class, check_durations, node_batch
 from ..module import LossModule
-from ..reduction import check_reduction, reduce
+from ..objective import Objective, references
 from ..rnnt.lattice import Options
 from . import loops, paths
 from .lattice import arc_weights, tdt_lattice
@@ -54,18 +45,24 @@ def tdt_loss(
 
     Other arguments are as for `rnnt_loss`. FastEmit scales the gradient of the token part only.
     """
-    check_reduction(reduction)
-    batch = logits, targets, logit_lengths, target_lengths
-    transcripts, blank, columns = _check(*batch, blank, durations, sigma)
-    settings = columns, sigma, Options(blank, fastemit_lambda=fastemit_lambda)
+    batch = node_batch(logits, targets, logit_lengths, target_lengths)
+    objective = tdt_objective(batch, blank, durations, sigma, fastemit_lambda)
+    return objective.loss(logits, reduction, zero_infinity, backend)
 
-    def slow(rung: Callable[[Tensor, Tensor, dict[int, Tensor]], Tensor]) -> Reference:
-        return lambda b, x: rung(*arc_weights(x, transcripts.of(b), *settings))
 
-    references = {"paths": slow(paths.log_likelihood), "loops": slow(loops.log_likelihood)}
-    lattice = tdt_lattice(transcripts, *settings)
-    losses = lattice_loss(lattice, logits, backend=backend, references=references)
-    return reduce(losses, transcripts.lengths, reduction, zero_infinity)
+def describe_tdt(
+    logits: Tensor,
+    targets: IntegerInput,
+    logit_lengths: IntegerInput,
+    target_lengths: IntegerInput,
+    *,
+    blank: int,
+    durations: Sequence[int],
+    sigma: float = 0.0,
+) -> Lattice:
+    """The lattice of `tdt_loss`. Its arcs are a blank for each duration, and then the labels."""
+    batch = node_batch(logits, targets, logit_lengths, target_lengths)
+    return tdt_objective(batch, blank, durations, sigma).lattice
 
 
 def inspect_tdt(
@@ -78,41 +75,54 @@ def inspect_tdt(
     durations: Sequence[int],
     sigma: float = 0.0,
 ) -> list[Inspection]:
-    """Each utterance's lattice. Its arcs are a blank for each duration, and then the labels."""
+    """Each utterance's lattice, with the arcs of `describe_tdt`."""
     batch = logits, targets, logit_lengths, target_lengths
-    transcripts, blank, columns = _check(*batch, blank, durations, sigma)
-    return inspect_logits(tdt_lattice(transcripts, columns, sigma, Options(blank)), logits)
+    return inspect_logits(
+        describe_tdt(*batch, blank=blank, durations=durations, sigma=sigma), logits
+    )
 
 
-def _check(
-    logits: Tensor,
-    targets: IntegerInput,
-    logit_lengths: IntegerInput,
-    target_lengths: IntegerInput,
+def tdt_objective(
+    batch: NodeBatch,
     blank: int,
     durations: Sequence[int],
-    sigma: float,
-) -> tuple[Transcripts, int, dict[int, int]]:
-    """The transcripts, the blank's class, and the column of each duration."""
-    check_floats("logits", logits, ("B", "T", "U+1", "V + len(durations)"))
+    sigma: float = 0.0,
+    fastemit_lambda: float = 0.0,
+) -> Objective:
     check_number("sigma", sigma)
     durations = check_durations("durations", durations, least=0)
     if not any(durations):
         raise ValueError(f"durations is {list(durations)}; expected one of at least 1, for blanks")
-    V = logits.shape[3] - len(durations)
+    V = batch.shape[3] - len(durations)
     if V < 1:
         raise ValueError(
-            f"logits has {logits.shape[3]} columns; expected V + {len(durations)}, for the "
+            f"logits has {batch.shape[3]} columns; expected V + {len(durations)}, for the "
             "tokens and then the durations"
         )
     blank = check_class("blank", blank, V)
-    batch = logits, targets, logit_lengths, target_lengths
-    transcripts = check_transcripts(*batch, classes=V, blanks=[blank])
-    check_label_axis("logits", logits.shape[2], transcripts)
-    return transcripts, blank, {d: V + i for i, d in enumerate(durations)}
+    transcripts, columns = (
+        batch.transcripts(V, [blank]),
+        {d: V + i for i, d in enumerate(durations)},
+    )
+    settings = columns, sigma, Options(blank, fastemit_lambda=fastemit_lambda)
+    slow = references(paths, loops, lambda b, x: arc_weights(x, transcripts.of(b), *settings))
+    return Objective(tdt_lattice(transcripts, *settings), transcripts, slow)
 
 
 class TDTLoss(LossModule):
     """`tdt_loss` as a module, with its options in the constructor."""
 
     function = staticmethod(tdt_loss)
+
+    def __init__(
+        self,
+        *,
+        blank: int,
+        durations: Sequence[int],
+        sigma: float = 0.0,
+        fastemit_lambda: float = 0.0,
+        reduction: str = "mean_batch",
+        zero_infinity: bool = False,
+        backend: str = "auto",
+    ) -> None:
+        super().__init__(locals())

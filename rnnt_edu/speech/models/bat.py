@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ... import cif, cif_band, ctc_loss, smoothed_cross_entropy
-from ...losses.checks import check_integer, check_number
+from ...lattice.checks import check_integer, check_number
 from ...losses.reduction import reduce
 from ..corpora.corpus import Batch
 from ..corpora.masking import mask_frequency, mask_time

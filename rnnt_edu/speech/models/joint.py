@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ... import joint_ctc_ce_loss
-from ...losses.checks import check_number
+from ...lattice.checks import check_number
 from ..attention import Attended, AttentionDecoder
 from ..corpora.corpus import Batch
 from ..corpora.vocabulary import Vocabulary

@@ -7,7 +7,8 @@ from functools import cached_property
 from torch import Tensor
 
 from ... import Inspection, inspect_multiblank, multiblank_loss
-from ...losses.checks import check_durations, check_number
+from ...lattice.checks import check_number
+from ...losses.checks import check_durations
 from ...losses.multiblank.lattice import blank_classes
 from ..moves import Move, Moves, batch_of_one
 from .recogniser import ModelSettings

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from ... import Inspection, inspect_tdt, tdt_loss
-from ...losses.checks import check_durations, check_number
+from ...lattice.checks import check_number
+from ...losses.checks import check_durations
 from ..moves import Move, Moves, batch_of_one
 from .recogniser import ModelSettings
 from .transducer import Transducer

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ... import Inspection
-from ...losses.checks import check_number
+from ...lattice.checks import check_number
 from ..corpora.corpus import Batch
 from ..corpora.vocabulary import Vocabulary
 from ..moves import Moves

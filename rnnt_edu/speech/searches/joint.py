@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from ...decoding.beams import Beam, best, floor, require_positive
 from ...decoding.ctc_prefix import CTCPrefix
-from ...losses.checks import check_number
+from ...lattice.checks import check_number
 from ..attention import AttentionDecoder
 from ..corpora.vocabulary import Vocabulary
 from .hypotheses import Hypothesis, hypotheses

@@ -1,0 +1,45 @@
+"""From the name that a user gives, as `backend=`, to a rung."""
+
+import functools
+import importlib
+import importlib.util
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .stages import Backend
+
+ENGINE_RUNGS = {"wavefront": ".wavefront", "numba": ".cpu", "cuda": ".cuda"}
+"""Each is imported on first use, so that importing the package stays quick."""
+
+
+def load_backend(
+    name: str, device: torch.device, slow: Sequence[Backend[Any]] = ()
+) -> Backend[Any]:
+    """The rung for tensors on `device`. `slow` holds a loss's own `paths` and `loops` rungs."""
+    if name == "auto":
+        return _engine_rung(_fastest(device))
+    own = {backend.name: backend for backend in slow}
+    if name in own:
+        return own[name]
+    if name not in ENGINE_RUNGS:
+        raise ValueError(f"backend is {name!r}; expected one of {['auto', *own, *ENGINE_RUNGS]}")
+    if name == "numba" and device.type != "cpu":
+        raise ValueError(f'backend="numba" runs on the CPU, but the input is on {device}')
+    if name == "cuda":
+        importlib.import_module(".cuda.device", __package__).require(device)
+    return _engine_rung(name)
+
+
+@functools.cache
+def _fastest(device: torch.device) -> str:
+    # ROCm builds of torch call their devices "cuda" too.
+    if device.type == "cuda" and torch.version.cuda and importlib.util.find_spec("numba_cuda"):
+        return "cuda"
+    return "numba" if device.type == "cpu" else "wavefront"
+
+
+@functools.cache
+def _engine_rung(name: str) -> Backend[Any]:
+    return importlib.import_module(ENGINE_RUNGS[name], __package__).BACKEND
