@@ -1,5 +1,6 @@
 """The engine: sums over the paths of any lattice, and their gradients, at three speeds."""
 
+from .alignment import Alignment, align
 from .description import NO_ARC, Arc, Band, Lattice
 from .engine import PathSum, arc_scores, entropy, lattice_loss, sum_paths
 from .faults import KernelFault
@@ -7,6 +8,7 @@ from .inspection import Inspection, Path, Step, inspect_logits, inspect_scores
 
 __all__ = [
     "NO_ARC",
+    "Alignment",
     "Arc",
     "Band",
     "Inspection",
@@ -15,6 +17,7 @@ __all__ = [
     "Path",
     "PathSum",
     "Step",
+    "align",
     "arc_scores",
     "entropy",
     "inspect_logits",
