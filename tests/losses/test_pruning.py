@@ -1,6 +1,7 @@
 """The simple loss, the bands and the pruned loss, beyond the shared contract."""
 
 import math
+from functools import partial
 
 import pytest
 import torch
@@ -8,7 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from rnnt_edu import cif_band, gather_band, prune_band, pruned_loss, rnnt_loss, simple_loss
+from rnnt_edu import (
+    cif_band,
+    gather_band,
+    inspect_simple,
+    prune_band,
+    pruned_loss,
+    rnnt_loss,
+    simple_loss,
+)
 from rnnt_edu.examples import random_batch
 from rnnt_edu.lattice.plan import make_plan
 from rnnt_edu.losses.checks import check_transcripts
@@ -31,7 +40,7 @@ def on_band(logits, band):
 
 
 @every_rung
-@pytest.mark.parametrize("apart", [0, 42, 60, 120, 2000])
+@pytest.mark.parametrize("apart", [0, 42, 60, 120, 350, 2000])
 def test_simple_is_rnnt_on_the_sum_however_far_apart_the_peaks(backend, apart):
     logits, *rest = random_batch(2, 4, 2, 6, ragged=True)
     am, lm = logits[:, :, 0].clone(), logits[:, 0].flip(0)
@@ -46,6 +55,64 @@ def test_simple_is_rnnt_on_the_sum_however_far_apart_the_peaks(backend, apart):
     assert_close(with_gradients(loss, *inputs), with_gradients(exact.float(), *inputs), **precision)
     assert not occupancy.requires_grad
     assert_close(occupancy.sum((1, 2)).cpu(), torch.stack(rest[1:], 1).float())
+
+
+@pytest.mark.parametrize("backend", ["wavefront", "numba"])
+@pytest.mark.parametrize("V", [3, 16, 37])
+@pytest.mark.parametrize("furthest", [100, 1000])
+def test_simple_is_exact_when_each_row_peaks_in_its_own_way(backend, V, furthest):
+    """Nodes at every distance, in one batch, some with classes or whole rows of -inf."""
+    generator = torch.Generator().manual_seed(V)
+
+    def rows(n):
+        heights = furthest * torch.rand(3, n, 1, generator=generator)
+        classes = torch.randint(V, (3, n, 1), generator=generator)
+        return torch.randn(3, n, V, generator=generator).scatter_add(2, classes, heights)
+
+    am, lm, rest = rows(30), rows(9), random_batch(3, 30, 8, V, ragged=True)[1:]
+    am[0, ::3, 1], lm[1, 0, 0], lm[2, 1] = -math.inf, -math.inf, -math.inf
+    options = {"blank": 0, "zero_infinity": True}
+    inputs = am.requires_grad_(), lm.requires_grad_()
+    exact = rnnt_loss(am.double()[:, :, None] + lm.double()[:, None], *rest, **options)
+    loss = simple_loss(*inputs, *rest, backend=backend, **options).loss
+    assert exact > 0
+    assert_close(with_gradients(loss, *inputs), with_gradients(exact.float(), *inputs))
+
+
+@every_rung
+def test_simple_has_the_delay_penalty_of_rnnt(backend):
+    logits, *rest = random_batch(3, 5, 3, 6, ragged=True, dtype=torch.float64)
+    inputs = am, lm = [x.clone().requires_grad_() for x in (logits[:, :, 0], logits[:, 0])]
+    options = {"blank": 0, "delay_penalty": 0.7}
+    exact = rnnt_loss(am[:, :, None] + lm[:, None], *rest, **options)
+    moved = [x.to(device_for(backend)) for x in inputs]
+    loss, occupancy = simple_loss(*moved, *rest, backend=backend, **options)
+    assert_close(with_gradients(loss, *inputs), with_gradients(exact, *inputs))
+    assert_close(
+        occupancy[0].cpu(), inspect_simple(*inputs, *rest, **options)[0].arc_occupancy[:-1]
+    )
+    with pytest.raises(ValueError, match="delay_penalty is nan"):
+        simple_loss(*moved, *rest, blank=0, delay_penalty=math.nan, backend=backend)
+
+
+@pytest.mark.parametrize("lm_only_scale", [0.0, 0.25])
+def test_the_simple_delay_penalty_matches_fast_rnnt(lm_only_scale):
+    k2 = pytest.importorskip("fast_rnnt")
+    logits, targets, frames, lengths = random_batch(3, 12, 5, 7, ragged=True)
+    inputs = am, lm = [x.clone().requires_grad_() for x in (logits[:, :, 0], logits[:, 0])]
+    options = {"delay_penalty": 0.3, "reduction": "sum"}
+    ours = simple_loss(
+        am, lm, targets, frames, lengths, blank=0, lm_only_scale=lm_only_scale, **options
+    )
+    smoothed = partial(k2.rnnt_loss_smoothed, lm_only_scale=lm_only_scale, am_only_scale=0.0)
+    boundary = torch.stack([0 * frames, 0 * frames, lengths, frames], 1)
+    loss, (label, blank) = (smoothed if lm_only_scale else k2.rnnt_loss_simple)(
+        lm, am, targets, 0, boundary=boundary, return_grad=True, **options
+    )
+    close = partial(assert_close, rtol=1e-4, atol=1e-4)
+    close(ours.occupancy[..., 0], blank.mT)
+    close(ours.occupancy[:, :, :-1, 1], label.mT[:, :-1])
+    close(with_gradients(ours.loss, *inputs), with_gradients(loss, *inputs))
 
 
 @pytest.mark.parametrize("shape", [(2, 9, 5, 16), (3, 50, 22, 37), (2, 301, 40, 500)])

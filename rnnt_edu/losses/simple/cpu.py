@@ -1,5 +1,6 @@
 """The Numba rung of `wavefront.py`. Its backward pass skips the nodes that carry no flow."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,11 @@ import torch
 from torch import Tensor
 
 from ...lattice.cpu import ARC_WORK, as_array
-from ...lattice.cpu.jit import helper, kernel, kernel_with_scratch
-from ...lattice.cpu.maths import exp_above
+from ...lattice.cpu.jit import helper, inlined, kernel, kernel_with_scratch
+from ...lattice.cpu.maths import exp, exp_above
 from ...lattice.cpu.places import frame_at
 from ...lattice.cpu.simd import LANES, by_precision, full, load, prefetch, store, stretch
-from ...lattice.cpu.softmax import find_peak
+from ...lattice.cpu.softmax import find_peak, normalise_long
 from ...lattice.cpu.threads import Schedule, my_items, run
 from .wavefront import product
 
@@ -103,6 +104,76 @@ def gradient_rows(by_node: Any, own: Array, others: Array, out: Array, schedule:
     ratios = np.empty((others.shape[1], 4), out.dtype)
     for item in my_items(schedule):
         gradient_group(ratios, by_node, own, others, out, item)
+
+
+@helper
+def build_node(am_row: Array, lm_row: Array, node: Any) -> None:
+    """Fill in one node's logits (1, V), and their peak (1,) and rest (1,)."""
+    logits, peak, rest = node
+    for v in range(len(am_row)):
+        logits[0, v] = am_row[v] + lm_row[v]
+    normalise_long(logits, 0, len(am_row), peak, rest)
+
+
+@inlined
+def new_node(am: Array) -> Any:
+    return np.empty((1, am.shape[2]), am.dtype), np.empty(1, am.dtype), np.empty(1, am.dtype)
+
+
+@helper
+def score_lost_frame(inputs: Any, classes: Array, scores: Array, item: int, node: Any) -> None:
+    (lost, am, lm), (logits, peak, rest) = inputs, node
+    b, t = frame_at(item, lost.shape[1])
+    for u in range(lost.shape[2]):
+        if lost[b, t, u]:
+            build_node(am[b, t], lm[b, u], node)
+            log_sum = math.log1p(rest[0])
+            for k in range(2):
+                scores[b, t, u, k] = logits[0, classes[b, u, k]] - peak[0] - log_sum
+
+
+@kernel_with_scratch
+def score_lost_frames(inputs: Any, classes: Array, scores: Array, schedule: Schedule) -> None:
+    node = new_node(inputs[1])
+    for item in my_items(schedule):
+        score_lost_frame(inputs, classes, scores, item, node)
+
+
+@helper
+def lost_gradient(inputs: Any, flow: Array, to_am: Array, to_lm: Array, b: int, node: Any) -> None:
+    (lost, am, lm), (logits, peak, rest) = inputs, node
+    for t in range(lost.shape[1]):
+        for u in range(lost.shape[2]):
+            total = flow[b, t, u, 0] + flow[b, t, u, 1]
+            if lost[b, t, u] and total != 0:
+                build_node(am[b, t], lm[b, u], node)
+                for v in range(0, am.shape[2], LANES):
+                    expected = exp(load(logits[0], v, 0.0) - peak[0]) * (total / (1 + rest[0]))
+                    store(to_am[b, t], v, load(to_am[b, t], v, 0.0) - expected)
+                    store(to_lm[b, u], v, load(to_lm[b, u], v, 0.0) - expected)
+
+
+@kernel_with_scratch
+def lost_gradients(
+    inputs: Any, flow: Array, to_am: Array, to_lm: Array, schedule: Schedule
+) -> None:
+    node = new_node(inputs[1])
+    for b in my_items(schedule):
+        lost_gradient(inputs, flow, to_am, to_lm, b, node)
+
+
+def score_lost(lost: Tensor, am: Tensor, lm: Tensor, classes: Tensor, scores: Tensor) -> None:
+    inputs, (B, T, _) = (lost.numpy(), as_array(am), as_array(lm)), am.shape
+    work = int(lost.sum()) * (ARC_WORK + am.shape[2])
+    run(score_lost_frames, inputs, classes.numpy(), scores.numpy(), items=B * T, work=work)
+
+
+def add_lost_gradient(
+    lost: Tensor, am: Tensor, lm: Tensor, upstream: Tensor, to_am: Tensor, to_lm: Tensor
+) -> None:
+    inputs = lost.numpy(), as_array(am), as_array(lm)
+    args = inputs, upstream.numpy(), to_am.numpy(), to_lm.numpy()
+    run(lost_gradients, *args, items=len(am), work=lost.numel() * am.shape[2])
 
 
 def forward(am: Tensor, lm: Tensor, classes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:

@@ -3,7 +3,6 @@
 Both functions take am (B, T, V), lm (B, U+1, V) and classes (B, U+1, 2), and give (B, T, U+1, 2).
 """
 
-from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -14,9 +13,6 @@ from ...lattice import wavefront
 from ...lattice.cells import sum_dtype
 from ...lattice.logspace import log_softmax
 from ...lattice.stages import Backend
-
-AT_ONCE = 1 << 20
-"""The most logits that are built at once for nodes whose product underflows."""
 
 
 def by_broadcasting(am: Tensor, lm: Tensor, classes: Tensor) -> Tensor:
@@ -35,35 +31,35 @@ def by_matrix_product(
 class _ByProduct(torch.autograd.Function):
     """Where am and lm favour different classes by a wide margin, every term of a sum underflows.
 
-    Those nodes, usually none, are computed from their logits.
+    float32 is safe up to about 44 nats. Beyond that the product is done again in float64, which
+    is safe up to 354. Any nodes that are still lost are computed from their logits.
     """
 
     @staticmethod
     def forward(ctx: Any, am: Tensor, lm: Tensor, classes: Tensor, rung: ModuleType) -> Tensor:
         scores, exp_am, exp_lm, sums = rung.forward(am, lm, classes)
-        least = torch.finfo(sums.dtype).tiny ** 0.5
-        nodes = classes.new_empty(0) if float(sums.amin()) >= least else (sums < least).nonzero()
-        for b, t, u, log_probs in _log_probs_at(nodes, am, lm):
-            scores = scores.to(log_probs.dtype)
-            scores[b, t, u], sums[b, t, u] = log_probs.gather(1, classes[b, u]), torch.inf
+        lost, precise = _underflows(sums), sum_dtype(am.device)
+        if lost is not None and sums.dtype != precise:
+            am, lm = am.to(precise), lm.to(precise)
+            scores, exp_am, exp_lm, sums = rung.forward(am, lm, classes)
+            lost = _underflows(sums)
+        if lost is not None:
+            rung.score_lost(lost, am, lm, classes, scores)
+            sums.masked_fill_(lost, torch.inf)  # which keeps them out of the product's gradient
         ctx.rung = rung
-        ctx.save_for_backward(am, lm, classes, exp_am, exp_lm, sums, nodes)
+        ctx.save_for_backward(am, lm, classes, exp_am, exp_lm, sums, lost)
         return scores
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        am, lm, classes, exp_am, exp_lm, sums, nodes = ctx.saved_tensors
-        upstream = upstream.to(sums.dtype)
+        am, lm, classes, exp_am, exp_lm, sums, lost = ctx.saved_tensors
         to_am, to_lm = ctx.rung.backward(upstream, classes, exp_am, exp_lm, sums)
-        for b, t, u, log_probs in _log_probs_at(nodes, am, lm):
-            expected = (log_probs.exp() * -upstream[b, t, u].sum(1, keepdim=True)).to(sums.dtype)
-            to_am.index_put_((b, t), expected, accumulate=True)
-            to_lm.index_put_((b, u), expected, accumulate=True)
+        if lost is not None:
+            ctx.rung.add_lost_gradient(lost, am, lm, upstream, to_am, to_lm)
         return to_am, to_lm, None, None
 
 
-def _log_probs_at(nodes: Tensor, am: Tensor, lm: Tensor) -> Iterator[tuple[Tensor, ...]]:
-    step = max(1, AT_ONCE // am.shape[2])
-    for first in range(0, len(nodes), step):
-        b, t, u = nodes[first : first + step].T
-        yield b, t, u, log_softmax(am[b, t].to(sum_dtype(am.device)) + lm[b, u])
+def _underflows(sums: Tensor) -> Tensor | None:
+    """(B, T, U+1) which sums are too small to trust, or None if there are none."""
+    least = torch.finfo(sums.dtype).tiny ** 0.5
+    return None if float(sums.amin()) >= least else sums < least
