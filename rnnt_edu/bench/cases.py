@@ -11,10 +11,15 @@ from torch import Tensor
 import rnnt_edu
 
 from ..examples import Batch
+from . import sizes
+from .alignment import ctc_alignment
 from .inputs import SUM, batch_for, find_k2, k2_boundary, node_bytes, normal, rnnt_peers, row_bytes
-from .work import OURS, Setting, Shape, Work
+from .steps import own_loss
+from .work import BESIDE, OURS, Setting, Shape, Work
 
 BIG_BLANKS, DURATIONS, WIDTH = (2, 4, 8), (0, 1, 2, 3, 4), 5
+APART = 50
+"""How far am and lm favour their own classes in `simple-apart`, in nats."""
 
 
 def rnnt(setting: Setting) -> Work:
@@ -153,6 +158,20 @@ def fused(setting: Setting, peaked: bool = False) -> Work:
     return Work(inputs, {OURS: partial(rnnt_edu.fused_rnnt_loss, *inputs, *rest, **SUM), **peers})
 
 
+def simple_apart(setting: Setting) -> Work:
+    """The simple loss where float32 underflows, beside `rnnt_loss` on the logits that it avoids."""
+    B, T, U, V = setting.shape
+    am, *rest = batch_for(setting, B, T, V)
+    lm = normal(setting, B, U + 1, V)
+    with torch.no_grad():
+        am[..., 0], lm[..., 1] = APART, APART
+    contenders = {
+        OURS: lambda: rnnt_edu.simple_loss(am, lm, *rest, **SUM).loss,
+        BESIDE: lambda: rnnt_edu.rnnt_loss(am.float()[:, :, None] + lm[:, None], *rest, **SUM),
+    }
+    return Work((am, lm), contenders)
+
+
 def cif(setting: Setting) -> Work:
     """CIF on V channels and its band, beside the same tokens from a matrix of overlaps."""
     B, T, U, V = setting.shape
@@ -182,10 +201,14 @@ class Case(NamedTuple):
     prepare: Callable[[Setting], Work]
     cpu_shapes: Sizes
     cuda_shapes: Sizes | None = None
+    numbers: Callable[[Shape], int] = sizes.by_node
+    """How many numbers its largest input, or table, holds."""
+    by_default: bool = True
+    """Whether it runs when `--loss` is not given."""
 
     def shapes(self, device: torch.device) -> list[Shape]:
         on_gpu = self.cuda_shapes if device.type == "cuda" else None
-        return [Shape(*sizes) for sizes in on_gpu or self.cpu_shapes]
+        return [Shape(*shape) for shape in on_gpu or self.cpu_shapes]
 
 
 FUSED_ON_GPU = [(32, 244, 96, 1024), (128, 244, 96, 1024)]
@@ -201,13 +224,20 @@ CASES = {
         ],
         [(32, 150, 40, 28), (16, 1500, 300, 50), (32, 400, 80, 1024), (32, 150, 20, 5000)],
     ),
-    "ctc": Case(ctc, [(32, 400, 100, 29), (32, 400, 80, 1024)]),
-    "ce": Case(cross_entropy, [(32, 1, 100, 5000)]),
-    "ctc-ce": Case(joint, [(32, 400, 80, 1024)]),
+    "ctc": Case(ctc, [(32, 400, 100, 29), (32, 400, 80, 1024)], numbers=sizes.with_table),
+    "ce": Case(cross_entropy, [(32, 1, 100, 5000)], numbers=sizes.by_label),
+    "ctc-ce": Case(joint, [(32, 400, 80, 1024)], numbers=sizes.with_table),
     "multiblank": Case(multiblank, [(8, 250, 60, 500)], [(32, 400, 80, 1024)]),
     "tdt": Case(tdt, [(8, 250, 60, 500)], [(32, 400, 80, 1024)]),
-    "pruned": Case(pruned, [(4, 300, 70, 500)], [(32, 400, 80, 1024)]),
+    "pruned": Case(pruned, [(4, 300, 70, 500)], [(32, 400, 80, 1024)], sizes.with_table),
+    "simple-apart": Case(simple_apart, [(4, 300, 70, 500)]),
     "fused": Case(fused, [(4, 300, 70, 500)], FUSED_ON_GPU),
     "fused-peaked": Case(partial(fused, peaked=True), [(4, 300, 70, 500)], FUSED_ON_GPU),
-    "cif": Case(cif, [(16, 300, 70, 512)]),
+    "cif": Case(cif, [(16, 300, 70, 512)], numbers=sizes.with_table),
+    "arc-scores": Case(own_loss, [(4, 200, 50, 500)]),
+    "entropy": Case(partial(own_loss, with_entropy=True), [(4, 200, 50, 500)]),
+    "align": Case(ctc_alignment, [(32, 500, 150, 32), (1, 3000, 900, 32)], numbers=sizes.by_frame),
+    "align-hour": Case(
+        ctc_alignment, [(1, 180_000, 50_000, 32)], numbers=sizes.by_frame, by_default=False
+    ),
 }

@@ -23,7 +23,9 @@ def normal(setting: Setting, *shape: int) -> Tensor:
 def batch_for(setting: Setting, *shape: int, classes: int = 0) -> Batch:
     """Logits of this shape, with the setting's lengths and labels below `classes` (or V)."""
     B, T, U, V = setting.shape
-    lengths = random_batch(B, T, U, 2, ragged=setting.ragged)[2:]
+    # Drawn apart, so that the logits that come with them stay small.
+    frames = random_batch(B, T, 0, 2, ragged=setting.ragged).logit_lengths
+    lengths = frames, random_batch(B, 1, U, 2, ragged=setting.ragged).target_lengths
     targets = torch.randint(1, classes or V, (B, U), generator=torch.Generator().manual_seed(0))
     return Batch(normal(setting, *shape), *(x.to(setting.device) for x in (targets, *lengths)))
 

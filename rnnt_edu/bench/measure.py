@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 
 from .allocations import cpu_peak_bytes
-from .work import OURS, Setting, Work
+from .work import BESIDE, FLOOR, OURS, Setting, Work
 
-FLOOR, BESIDE = "memory floor", "our rnnt"
 MIN_ROUNDS = 5
 TURN_SECONDS = 0.3
 """A quick contender repeats for this long in its turn, as it would in a training loop."""
@@ -21,7 +20,19 @@ TURN_SECONDS = 0.3
 def forward_and_backward(work: Work, function: Callable[[], Tensor]) -> tuple[Tensor, ...]:
     """The loss, and its gradient for each input."""
     loss = function()
-    return loss.detach(), *torch.autograd.grad(loss, work.inputs)
+    return (loss.detach(), *torch.autograd.grad(loss, work.inputs)) if work.inputs else (loss,)
+
+
+def result_errors(work: Work, exact: Work) -> dict[str, float]:
+    """For work with no gradient: each contender's largest relative error against our float64."""
+    expected, errors = exact.contenders[OURS](), {}
+    for name, function in work.contenders.items():
+        result = function()
+        gaps = (result - expected).abs() / expected.abs().clamp(min=1)
+        errors[name] = float(gaps.masked_fill(result == expected, 0).max())  # -inf may be right
+        if not errors[name] < 1e-5:
+            raise ValueError(f"{name} disagrees with {OURS} in float64, by {errors[name]:.2g}")
+    return errors
 
 
 def gradient_errors(work: Work, exact: Work) -> dict[str, float]:
@@ -91,7 +102,9 @@ def three_passes(size: int, device: torch.device) -> Callable[[], object]:
 def measure(prepare: Callable[[Setting], Work], setting: Setting, seconds: float) -> dict[str, Any]:
     """One row of the report."""
     work, device = prepare(setting), setting.device
-    errors = gradient_errors(work, prepare(setting._replace(exact=True)))
+    errors = (gradient_errors if work.inputs else result_errors)(
+        work, prepare(setting._replace(exact=True))
+    )
     timed: dict[str, Callable[[], object]]
     timed = {name: partial(forward_and_backward, work, f) for name, f in work.contenders.items()}
     memory = {name: peak_bytes(function, device) / 1e6 for name, function in timed.items()}

@@ -8,7 +8,7 @@ import torch
 from .work import OURS, PEERS, find_peer
 
 Row = dict[str, Any]
-COLUMNS = "{:<14}{:<18}{:<14}{:>10}{:>10}{:>10}{:>9}"
+COLUMNS = "{:<14}{:<20}{:<14}{:>10}{:>10}{:>10}{:>9}"
 
 
 def hardware(device: torch.device) -> str:
@@ -21,7 +21,8 @@ def heading(device: torch.device) -> str:
     return (
         f"{hardware(device)}; torch {torch.__version__}; {'; '.join(peers)}\n"
         "Forward and backward: median time, peak memory, and the gradient's error against float64."
-        "\n\n" + COLUMNS.format("loss", "B,T,U,V", "by", "ms", "/ ours", "MB", "error")
+        "\nAlignment has no backward pass, and its error is that of the best path's score.\n\n"
+        + COLUMNS.format("loss", "B,T,U,V", "by", "ms", "/ ours", "MB", "error")
     )
 
 

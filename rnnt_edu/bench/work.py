@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-OURS = "rnnt_edu"
+OURS, BESIDE, FLOOR = "rnnt_edu", "our rnnt", "memory floor"
 PEERS = ("fast_rnnt", "torchaudio")
 
 
@@ -33,9 +33,9 @@ class Setting(NamedTuple):
 
 class Work(NamedTuple):
     inputs: tuple[Tensor, ...]
-    """The tensors whose gradients are wanted."""
+    """The tensors whose gradients are wanted. With none, the work has no backward pass."""
     contenders: dict[str, Callable[[], Tensor]]
-    """Each gives the loss summed over the batch. Ours comes first."""
+    """Each gives the loss summed over the batch, or with no inputs any result. Ours comes first."""
     real_bytes: int = 0
     """The size of the inputs without padding, or 0 where memory is not what limits speed."""
     beside: Callable[[], Tensor] | None = None

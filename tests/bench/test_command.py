@@ -1,11 +1,12 @@
 import json
+import re
 
 import numpy as np
 import pytest
 import torch
 
 from rnnt_edu.bench.cases import CASES
-from rnnt_edu.bench.measure import gradient_errors, peak_bytes
+from rnnt_edu.bench.measure import gradient_errors, peak_bytes, result_errors
 from rnnt_edu.bench.work import OURS, Work
 from rnnt_edu.cli import main
 
@@ -48,3 +49,31 @@ def test_a_bad_shape_is_named(shape, capsys):
     with pytest.raises(SystemExit):
         main(["bench", "--shape", shape])
     assert f"{shape!r} is not B,T,U,V" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("loss", CASES)
+def test_a_shape_that_cannot_fit_is_refused_with_its_size_before_any_row_runs(loss, capsys):
+    shapes = ["2,12,4,9", "1000,100000,100000,5000"]
+    assert main(["bench", "--device", "cpu", "--loss", loss, "--shape", *shapes]) == 1
+    output = capsys.readouterr()
+    assert not output.out
+    assert re.search(rf"{loss} at --shape {shapes[1]} needs at least [\d,]+ GB", output.err)
+
+
+def test_the_hour_runs_only_when_it_is_named(monkeypatch, capsys):
+    monkeypatch.setattr("rnnt_edu.bench.measure.measure", lambda *_: {})
+    assert main([*SMALL, "--json"]) == 0
+    ran = {json.loads(line)["loss"] for line in capsys.readouterr().out.splitlines()}
+    assert ran == set(CASES) - {"align-hour"}
+
+
+def test_an_aligner_with_a_worse_path_is_not_timed():
+    best = torch.tensor([-100.0, -torch.inf])
+    work = Work((), {OURS: best.clone, "other": lambda: best - 0.01})
+    with pytest.raises(ValueError, match="other disagrees with rnnt_edu"):
+        result_errors(work, work)
+
+
+def test_alignment_is_timed_alone_where_there_is_no_path(capsys):
+    assert main([*SMALL, "--loss", "align", "--shape", "2,3,9,4", "--json"]) == 0
+    assert list(json.loads(capsys.readouterr().out)["milliseconds"]) == [OURS]

@@ -16,7 +16,7 @@ def shape(text: str) -> tuple[int, ...]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--loss", nargs="+", help="the losses to time (default: all)")
+    add("--loss", nargs="+", help="the losses to time (default: all but align-hour)")
     add("--shape", nargs="+", type=shape, metavar="B,T,U,V", help="default: the standard shapes")
     add("--ragged", action="store_true", help="draw lengths between half and all of T and U")
     add("--device", choices=["cpu", "cuda"], help="default: cuda if there is one")
@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
     from ...bench import report
     from ...bench.cases import CASES
     from ...bench.measure import measure
+    from ...bench.sizes import refuse_too_large
     from ...bench.work import Setting, Shape
 
     if unknown := set(args.loss or ()) - set(CASES):
@@ -54,14 +55,19 @@ def run(args: argparse.Namespace) -> None:
             f"--plot is {args.plot}; expected a .png, .svg or .pdf in an existing folder"
         )
     device = torch.device(args.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    losses = args.loss or [loss for loss, case in CASES.items() if case.by_default]
+    wanted = [
+        (loss, Shape(*s)) for loss in losses for s in args.shape or CASES[loss].shapes(device)
+    ]
+    for loss, sizes in wanted:
+        refuse_too_large(loss, sizes, CASES[loss].numbers(sizes), device)
     if not args.json:
         print(report.heading(device))
     rows = []
-    for loss in args.loss or CASES:
-        for sizes in args.shape or CASES[loss].shapes(device):
-            setting = Setting(Shape(*sizes), device, getattr(torch, args.dtype), args.ragged)
-            rows.append({"loss": loss} | measure(CASES[loss].prepare, setting, args.seconds))
-            print(json.dumps(rows[-1]) if args.json else report.table_rows(rows[-1]), flush=True)
+    for loss, sizes in wanted:
+        setting = Setting(sizes, device, getattr(torch, args.dtype), args.ragged)
+        rows.append({"loss": loss} | measure(CASES[loss].prepare, setting, args.seconds))
+        print(json.dumps(rows[-1]) if args.json else report.table_rows(rows[-1]), flush=True)
     if args.plot:
         from .plot import plot
 

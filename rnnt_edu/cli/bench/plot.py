@@ -5,9 +5,8 @@ from pathlib import Path
 import torch
 from matplotlib.figure import Figure
 
-from ...bench.measure import BESIDE, FLOOR
 from ...bench.report import Row, hardware, title
-from ...bench.work import OURS
+from ...bench.work import BESIDE, FLOOR, OURS
 
 COLOURS = {OURS: "#0072B2", BESIDE: "#56B4E9", FLOOR: "#999999"}
 
@@ -27,7 +26,7 @@ def plot(rows: list[Row], device: torch.device, path: Path) -> None:
             x, y, label=name, marker=marker, color=COLOURS.get(name) or next(others), zorder=2
         )
     ax.set_yticks(range(len(rows)), [" ".join(title(row)) for row in rows])
-    ax.set(xscale="log", xlabel="milliseconds, forward and backward", title=hardware(device))
+    ax.set(xscale="log", xlabel="milliseconds", title=hardware(device))
     ax.invert_yaxis()
     ax.grid(alpha=0.3)
     figure.legend(loc="outside lower center", ncols=len(names), frameon=False)
