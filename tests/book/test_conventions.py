@@ -5,16 +5,14 @@ import pytest
 import torch
 
 PAGE = Path(__file__).parents[2] / "book" / "conventions.md"
+OPENING, *SECTIONS = PAGE.read_text(encoding="utf-8").split("\n## ")
 
 
-@pytest.mark.parametrize(
-    ("heading", "library"), [("torch", "torch"), ("torchaudio", "torchaudio"), ("k2", "fast_rnnt")]
-)
-def test_the_matching_calls_agree(heading, library):
-    pytest.importorskip(library)
-    opening, *sections = PAGE.read_text(encoding="utf-8").split("\n## ")
-    (section,) = (text for text in sections if text.startswith(f"{heading}\n"))
-    code = "\n".join(re.findall(r"```python\n(.*?)```", opening + section, re.DOTALL))
-    assert "assert_close(theirs" in code
+@pytest.mark.parametrize("section", SECTIONS, ids=lambda section: section.split()[0])
+def test_the_matching_calls_agree(section):
+    heading = section.split()[0]
+    pytest.importorskip("fast_rnnt" if heading == "k2" else heading.lower())
+    code = "\n".join(re.findall(r"```python\n(.*?)```", OPENING + section, re.DOTALL))
+    assert "agree(" in section
     torch.manual_seed(0)
     exec(code, {})
