@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from rnnt_edu.lattice import NO_ARC, Arc, Band, Lattice, inspect_logits, lattice_loss, sum_paths
+from rnnt_edu.lattice.cpu.states import find_states
+from rnnt_edu.lattice.plan import make_plan
 from tests.contract import ENGINE_RUNGS, SIMULATED, device_for
 from tests.lattice.enumeration import by_walking, lattices, randn
 
@@ -71,6 +74,24 @@ def test_any_lattice(backend):
         assert_close(run(*drawn, backend), by_walking(*drawn)[0])
 
     check()
+
+
+@settings(max_examples=150)
+@given(lattices(), st.integers(0, 2**16))
+def test_any_lattice_whose_rows_are_states(drawn, seed):
+    """The CPU scores these a node at a time."""
+    lattice, classes = drawn[0], np.random.default_rng(seed).integers(0, 3, (2, 6))
+    arcs = tuple(
+        arc._replace(
+            dt=max(arc.dt, 1),
+            classes=np.where(arc.classes < 0, NO_ARC, classes[:, arc.du :][:, :4]),
+            duration_class=None,
+        )
+        for arc in lattice.arcs
+    )
+    lattice, logits = lattice._replace(arcs=arcs, band=None, duration_columns=0), randn(2, 4, 3)
+    assert find_states(make_plan(lattice, 4, 3)) is not None
+    assert_close(run(lattice, logits, "numba"), by_walking(lattice, logits)[0])
 
 
 @settings(max_examples=100)

@@ -8,10 +8,11 @@ from torch import Tensor
 
 from ..plan import Plan
 from ..scalars import EXPECTATION, SEMIRINGS
-from ..stages import Backend, Overflow, Scored, Semiring, Swept
+from ..stages import Backend, Forward, Overflow, Scored, Semiring, Swept
 from .fronts import sweep_utterances
 from .places import collect_frames, fill_utterances, place_frames
 from .rows import gradient_frames, score_frames
+from .states import find_states, plan_of_states, sweep_states, within_reach
 from .threads import run
 
 ARC_WORK = 8
@@ -117,6 +118,24 @@ class Numba(Backend[Plan]):
         args = plan, x, flags, by_node
         run(collect_frames, *args, items=plan.start.size, work=ARC_WORK * by_node.size // 4)
         return torch.from_numpy(by_node)
+
+    def forward(self, plan: Plan, logits: Tensor, *, flow: bool) -> Forward:
+        states = find_states(plan) if logits.shape[2] == 1 else None
+        if states is None:
+            return super().forward(plan, logits, flow=flow)
+        by_state, overflow, normalisers = self.score(plan_of_states(plan, states), logits)
+        x = by_state.numpy()
+        totals, work = np.empty(len(x), x.dtype), ARC_WORK * math.prod(plan.shape)
+        run(sweep_states, within_reach(plan), x, flow, totals, items=len(x), work=work)
+        saved = normalisers, by_state, torch.from_numpy(states)
+        return Forward(torch.from_numpy(totals), overflow, saved)
+
+    def backward(
+        self, plan: Plan, logits: Tensor, saved: tuple[Tensor, ...], scale: Tensor, clamp: float
+    ) -> Tensor:
+        normalisers, flow, *states = saved
+        own = plan_of_states(plan, states[0].numpy()) if states else plan
+        return self.gradient(own, logits, normalisers, flow, scale, clamp)
 
 
 BACKEND = Numba("numba", module="cpu")

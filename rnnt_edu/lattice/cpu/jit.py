@@ -18,7 +18,7 @@ inlined = numba.njit(inline="always")
 _VERSION = fingerprint("lattice/cpu/*.py")
 
 
-def kernel(function: Callable[..., None], **options: Any) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first use, keep the result on disk, and release the GIL while running."""
     # Numba's cache watches only the kernel's own file. A new name stops stale helpers from running.
     function.__qualname__ += f"_{_VERSION}"

@@ -68,10 +68,16 @@ def score_arcs(
         for k in range(len(plan.steps)):
             columns, out = plan.classes[b, s, k, plan.start[b, t] :], of_kind(weights[b], k)
             bias = weights.dtype.type(arc_bias(plan, b, t, k))
-            low, high = nodes_that_land(plan, b, t, k, len(places))
-            for w in range(low, high):
+            nodes = nodes_that_land(plan, b, t, k, len(places))
+            if R == 1 and s == 0 and plan.normalise:  # CTC's case, with its one row held ready
+                row, peak, log_sum = frame[0], peaks[0], log_sums[0]
+                for w in nodes:
+                    if columns[w] >= 0:
+                        out[places[w]] = row[columns[w]] - peak - log_sum + bias
+                continue
+            for w in nodes:
                 if columns[w] >= 0:
-                    r = uint64(w * own_row)  # 0 if the nodes share a row
+                    r = w if own_row else uint64(0)
                     log_prob = frame[r, columns[w]]
                     if plan.normalise:
                         log_prob = log_prob - peaks[r] - log_sums[r]
@@ -100,19 +106,27 @@ def score_frames(
 
 
 @helper
-def sum_leaving(places: Array, occupancy: Array, scales: Array, scale: float, out: Array) -> None:
+def sum_leaving(
+    plan: Plan, s: int, places: Array, occupancy: Array, scale: float, out: Array
+) -> None:
     """out[r] = the scaled flow out of row r's nodes: one node, or all if they share the row."""
     zero = out.dtype.type(0)
-    for k in range(len(scales)):
-        flow, factor = of_kind(occupancy, k), out.dtype.type(scales[k] * scale)
+    for k in range(len(plan.steps)):
+        flow, factor = of_kind(occupancy, k), out.dtype.type(plan.gradient_scales[s, k] * scale)
         if len(out) == len(places):
             for w in range(len(places)):
                 out[w] = flow[places[w]] * factor + (out[w] if k else zero)
-        else:
-            total = 0.0
+            continue
+        total = 0.0
+        if plan.skew:
             for w in range(len(places)):
                 total += flow[places[w]]
-            out[0] = total * factor + (out[0] if k else zero)
+        else:  # the nodes lie side by side
+            side_by_side, sums = stretch(flow, places[0], len(places)), full(flow, 0.0)
+            for w in range(0, len(places), LANES):
+                sums += load(side_by_side, w, 0.0)
+            total += lane_sum(sums)
+        out[0] = total * factor + (out[0] if k else zero)
 
 
 @helper
@@ -131,8 +145,7 @@ def write_frame(
     for s in range(len(normalisers)):
         peaks = stretch(normalisers[s, 0], item * R, len(factors))
         rests = stretch(normalisers[s, 1], item * R, len(factors))
-        softmax_scale = scale[b] * plan.normalise
-        sum_leaving(places, occupancy[b], plan.gradient_scales[s], softmax_scale, factors)
+        sum_leaving(plan, s, places, occupancy[b], scale[b] * plan.normalise, factors)
         for r in range(0, len(factors), LANES):
             store(scratch[1], r, load(factors, r, 0.0) / (1.0 + load(rests, r, 0.0)))
         write_terms(frame, plan.columns[s], plan.columns[s + 1], peaks, factors, out, is_zero)
