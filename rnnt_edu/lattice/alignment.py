@@ -53,9 +53,13 @@ def align(
         scores = arc_scores(lattice, logits, normalise=normalise, backend=backend)
         log_prob, used = sum_paths(lattice, scores, semiring="max", backend=backend)
         frames = _read_frames(plan, blank, (used == 1).nonzero().cpu().numpy())
-    padded = np.full((2, len(logits), _label_axis(lattice, plan, blank)), -1, np.int64)
-    padded[:, :, : frames.shape[2]] = frames[:, :, : padded.shape[2]]
-    first, last = torch.from_numpy(padded).to(logits.device)
+    # Tables of classes have U + 1 rows, or 2U + 1 where the blanks have rows of their own.
+    shapes = [np.shape(arc.classes) for arc in lattice.arcs]
+    rows = min((shape[1] for shape in shapes if shape), default=plan.classes.shape[3])
+    U = rows // 2 if labels is not None or _has_blank_rows(lattice, plan, blank) else rows - 1
+    padded = np.full((2, len(logits), U), -1, np.int64)
+    padded[:, :, : frames.shape[2]] = frames[:, :, :U]
+    first, last = (torch.from_numpy(values).to(logits.device) for values in padded)
     return Alignment(log_prob.to(logits.device), first, last)
 
 
@@ -102,17 +106,11 @@ def _read_frames(plan: Plan, blank: int, path: Integers) -> Integers:
     return frames
 
 
-def _label_axis(lattice: Lattice, plan: Plan, blank: int) -> int:
-    """U. Tables of classes have U + 1 rows, or 2U + 1 where blanks have rows too, as in CTC."""
-    rows = plan.classes.shape[3]
-    shapes = [np.shape(arc.classes) for arc in lattice.arcs]
-    top = min((shape[1] for shape in shapes if shape), default=rows) - 1
+def _has_blank_rows(lattice: Lattice, plan: Plan, blank: int) -> bool:
+    """Whether the lattice is of CTC's kind: it skips or ends on two rows, and labels are odd."""
     if plan.end_rows == 1 and all(arc.du < 2 for arc in lattice.arcs):
-        return top
-    for k, du in enumerate(plan.steps[:, DU].tolist()):
-        onto_even_rows = np.s_[du % 2 : rows - du : 2]
-        classes = plan.classes[:, 0, k, onto_even_rows]
-        lands = np.arange(rows)[onto_even_rows] + du <= plan.tops[:, None]
-        if du and np.count_nonzero(lands & (classes != blank) & (classes != NO_ARC)):
-            return top
-    return (top + 1) // 2
+        return False
+    classes, du = plan.classes[:, 0], plan.steps[:, DU, None]
+    landing = np.arange(classes.shape[2]) + du
+    writes = (du > 0) & (classes != blank) & (classes != NO_ARC)
+    return not (writes & (landing % 2 == 0) & (landing <= plan.tops[:, None, None])).any()

@@ -136,7 +136,10 @@ def by_own_kernel(lattice, logits, **options):
 @settings(max_examples=400)
 @given(
     shape=st.tuples(
-        st.integers(1, 3), st.integers(1, 90), st.integers(0, 52), st.sampled_from([2, 3, 9, 140])
+        st.integers(1, 3),
+        st.integers(1, 90),
+        st.integers(0, 52),
+        st.sampled_from([2, 3, 9, 100, 300]),
     ),
     seed=st.integers(0, 2**16),
     blank=st.sampled_from([0, -1]),
@@ -164,7 +167,7 @@ def test_the_kernel_has_the_path_of_the_shared_sweep(
     assert_close(found, by_shared_sweep(lattice, logits, normalise=normalise), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("shape", [(7, 400, 120, 32), (1, 1500, 700, 300)])
+@pytest.mark.parametrize("shape", [(7, 400, 120, 32), (1, 1500, 700, 300), (5, 99, 20, 999)])
 def test_the_kernel_on_threads_and_on_logits_that_are_not_contiguous(shape):
     lattice, logits = ctc_batch(*shape)
     logits = logits.float().mT.contiguous().mT

@@ -25,11 +25,10 @@ from torch import Tensor
 from ..description import Integers
 from ..plan import Plan
 from . import as_array
-from .jit import helper, inlined, kernel, kernel_with_scratch
-from .maths import log1p, maximum
-from .rows import normalise_frame
-from .simd import LANES, convert, full, lane_sum, load, store, stretch
-from .softmax import SHORT
+from .frame_weights import FrameWeights, frame_weights
+from .jit import helper, inlined, kernel_with_scratch
+from .maths import maximum
+from .simd import LANES, convert, load, store, stretch
 from .threads import Schedule, my_items, run
 
 Array = Any
@@ -45,14 +44,10 @@ AT_ONCE = 1 << 27
 class Batch(NamedTuple):
     """What the kernels read."""
 
-    logits: Array  # (B, T, V)
-    peaks: Array  # (B, T) a class's weight is its logit - peak - log_sum
-    log_sums: Array  # (B, T)
+    weights: FrameWeights  # of the blank, and then of each label
     frames: Array  # (B,)
     lengths: Array  # (B,)
-    labels: Array  # (B, U + SPARE + 1) padded with the blank
     skips: Array  # (B, U + SPARE) 0 if label i + 1 may directly follow label i, or else -inf
-    blank: int
     span: int  # the frames from one checkpoint to the next
 
 
@@ -86,11 +81,12 @@ def step_back(
     `after` and `out` are pairs of rows that begin at `low`. They may be the same rows.
     """
     size = max(high - low + LANES, 0) // LANES * LANES
-    labels, skips = stretch(batch.labels[b], low, size), stretch(batch.skips[b], low, size)
-    row, peak, log_sum = batch.logits[b, t], batch.peaks[b, t], batch.log_sums[b, t]
+    logits, columns, peaks, log_sums = batch.weights
+    row, peak, log_sum = logits[b, t], peaks[b, t], log_sums[b, t]
+    labels, skips = stretch(columns[b], 1 + low, size), stretch(batch.skips[b], low, size)
     for i in range(size):
         picked[i] = row[labels[i]]
-    blank_weight = row[batch.blank] - peak - log_sum
+    blank_weight = row[columns[b, 0]] - peak - log_sum
     for i in range(0, size, LANES):
         label_weight = convert(get(picked, i) - peak - log_sum, skips)
         blank, label = get(after[BLANK], i), get(after[LABEL], i)
@@ -104,11 +100,9 @@ def step_back(
 def sweep_span(batch: Batch, b: int, n: int, checkpoints: Array, picked: Array) -> None:
     """Checkpoint n from checkpoint n + 1."""
     T, U, front = batch.frames[b], batch.lengths[b], checkpoints[n]
-    for i in range(U + SPARE):
-        front[BLANK, i], front[LABEL, i] = (
-            checkpoints[n + 1, BLANK, i],
-            checkpoints[n + 1, LABEL, i],
-        )
+    for kind in (BLANK, LABEL):
+        for i in range(U + SPARE):
+            front[kind, i] = checkpoints[n + 1, kind, i]
     for t in range(min((n + 1) * batch.span, T) - 1, n * batch.span - 1, -1):
         # A lower state cannot reach the end in time, and the start cannot reach a higher one.
         low, high = max(U - (T - t), 0), min(t, U)
@@ -119,7 +113,7 @@ def sweep_span(batch: Batch, b: int, n: int, checkpoints: Array, picked: Array) 
 def sweep_spans(
     batch: Batch, start: int, stop: int, checkpoints: Array, schedule: Schedule
 ) -> None:
-    picked = np.empty(batch.skips.shape[1], batch.logits.dtype)
+    picked = np.empty(batch.skips.shape[1], batch.weights.logits.dtype)
     for b in my_items(schedule):
         for n in range(stop - 1, start - 1, -1):
             if n * batch.span < batch.frames[b]:
@@ -162,39 +156,11 @@ def walk_spans(
     batch: Batch, start: int, stop: int, checkpoints: Array, walk: Walk, schedule: Schedule
 ) -> None:
     width = min(batch.span + SPARE, batch.skips.shape[1])
-    scratch = np.empty((batch.span, 2, width)), np.empty(width, batch.logits.dtype)
+    scratch = np.empty((batch.span, 2, width)), np.empty(width, batch.weights.logits.dtype)
     for b in my_items(schedule):
         for n in range(start, stop):
             if n * batch.span < batch.frames[b] and math.isfinite(walk.log_probs[b]):
                 walk_span(batch, b, n, checkpoints[b, n + 1], walk, scratch)
-
-
-@kernel_with_scratch
-def normalise_frames(plan: Plan, logits: Array, normalisers: Array, schedule: Schedule) -> None:
-    side, done = np.empty(SHORT * LANES, logits.dtype), 0
-    for item in my_items(schedule):
-        done = normalise_frame(plan, item, logits, normalisers, done, side)
-
-
-@kernel
-def finish_normalisers(frames: Array, rests: Array, overflow: Array, schedule: Schedule) -> None:
-    """Replace each frame's rest (B, T) by its log_sum."""
-    for b in my_items(schedule):
-        row, total = rests[b, : frames[b]], full(rests, 0.0)
-        for t in range(0, len(row), LANES):
-            total += load(row, t, 0.0)
-            store(row, t, log1p(load(row, t, 0.0)))
-        overflow[b] = math.isnan(lane_sum(total))
-
-
-def softmax_terms(plan: Plan, logits: Array) -> tuple[Array, Array, Array]:
-    """Each frame's peak and log_sum (B, T), and which utterances hold NaN or +inf."""
-    B, T, _ = logits.shape
-    normalisers, overflow = np.empty((1, 2, B * T), logits.dtype), np.empty(B, np.bool_)
-    run(normalise_frames, plan, logits[:, :, None], normalisers, items=B * T, work=logits.size)
-    peaks, rests = normalisers.reshape(2, B, T)
-    run(finish_normalisers, plan.frames, rests, overflow, items=B, work=B * T)
-    return peaks, rests, overflow
 
 
 def choose_span(T: int, U: int) -> int:
@@ -202,22 +168,18 @@ def choose_span(T: int, U: int) -> int:
     return round((T * (U + SPARE)) ** (1 / 3))
 
 
-def align_ctc(plan: Plan, values: Tensor, labels: Integers, blank: int) -> tuple[Tensor, Integers]:
+def align_ctc(plan: Plan, logits: Tensor, labels: Integers, blank: int) -> tuple[Tensor, Integers]:
     """The best paths' scores (B,), and the labels' first and last frames (2, B, U).
 
-    `values` holds the logits (B, T, V). `labels` is (B, U), padded with the blank, and `plan` is
-    that of their CTC lattice.
+    `labels` is (B, U), padded with the blank, and `plan` is that of their CTC lattice.
     """
-    logits = as_array(values)
     (B, U), T, lengths = labels.shape, logits.shape[1], plan.tops // 2
-    peaks, log_sums, overflow = softmax_terms(plan, logits)
-    if not plan.normalise:
-        peaks[:] = log_sums[:] = 0
-    padded = np.full((B, U + SPARE + 1), blank, np.uint32)
-    padded[:, :U] = labels
-    skips = np.where(padded[:, 1:] == padded[:, :-1], -math.inf, 0.0)
+    classes = np.full((B, 1 + U + SPARE + 1), blank, np.uint32)
+    classes[:, 1 : 1 + U] = labels
+    skips = np.where(classes[:, 2:] == classes[:, 1:-1], -math.inf, 0.0)
+    weights, overflow = frame_weights(plan, as_array(logits), classes)
     span = choose_span(T, U)
-    batch = Batch(logits, peaks, log_sums, plan.frames, lengths, padded, skips, blank, span)
+    batch = Batch(weights, plan.frames, lengths, skips, span)
 
     spans, span_work = -(-T // span), B * span * (U + SPARE)
     step = max(1, AT_ONCE // span_work)
@@ -232,4 +194,4 @@ def align_ctc(plan: Plan, values: Tensor, labels: Integers, blank: int) -> tuple
     walk = Walk(log_probs, np.zeros(B, np.int64), np.full((2, B, U), -1, np.int64))
     for call in calls:
         run(walk_spans, batch, *call, checkpoints, walk, items=B, work=B * T * (span + SPARE))
-    return torch.from_numpy(log_probs.astype(logits.dtype)), walk.frames
+    return torch.from_numpy(log_probs.astype(weights.logits.dtype)), walk.frames
