@@ -13,6 +13,9 @@ from . import recordings
 if TYPE_CHECKING:
     from ..speech import Alignment
 
+LIKELIHOOD_SECONDS = 120
+"""Longer audio gets no `log_likelihood`, whose table grows with the square of the length."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Print when each word's first and last letters are emitted, and draw them."
@@ -51,7 +54,8 @@ def run(args: argparse.Namespace) -> int:
         text = tidy_text(args.text[index] if args.text else model.decode(features).text)
         check_fits(model, speech.Utterance(features, text))
         alignment = speech.force_align(model, features, text)
-        print(_as_json(path, alignment) if args.json else _as_table(path, alignment))
+        seconds = (len(features) - 1) * model.feature_settings.frame_seconds
+        print(_as_json(path, alignment, seconds) if args.json else _as_table(path, alignment))
         figure = draw_times(alignment, features, model.feature_settings, title=path.name)
         print(f"Saved {save_as_new(figure, args.out, path.stem)}", file=sys.stderr)
 
@@ -63,17 +67,17 @@ def _as_table(path: Path, alignment: Alignment) -> str:
     return "\n".join([f"{path}\t{alignment.text}", *rows])
 
 
-def _as_json(path: Path, alignment: Alignment) -> str:
+def _as_json(path: Path, alignment: Alignment, seconds: float) -> str:
     words = [
         {"text": word, "first": round(first, 3), "last": round(last, 3)}
         for word, first, last in alignment.words
     ]
-    return json.dumps(
-        {
-            "audio_filepath": str(path),
-            "text": alignment.text,
-            "words": words,
-            "label_seconds": [round(time, 3) for time in alignment.label_seconds],
-            "log_likelihood": alignment.log_likelihood,
-        }
-    )
+    report: dict[str, object] = {
+        "audio_filepath": str(path),
+        "text": alignment.text,
+        "words": words,
+        "label_seconds": [round(time, 3) for time in alignment.label_seconds],
+    }
+    if seconds <= LIKELIHOOD_SECONDS:
+        report["log_likelihood"] = alignment.log_likelihood
+    return json.dumps(report)

@@ -28,6 +28,7 @@ from .corpora.features import (
 )
 from .corpora.masking import mask_frequency, mask_time
 from .corpora.vocabulary import Vocabulary
+from .described import Described
 from .measuring.alignment import Alignment, TimedWord, force_align, inspect_utterance
 from .measuring.evaluation import ErrorRates, Evaluation, error_rates, evaluate, evaluate_terms
 from .measuring.latency import EmissionDelay, WordDelay, emission_delay
@@ -66,6 +67,7 @@ __all__ = [
     "Clip",
     "DIGIT_NAMES",
     "Decoded",
+    "Described",
     "DigitStrings",
     "EmissionDelay",
     "Encoder",

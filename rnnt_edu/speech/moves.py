@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor
 
-from .. import Inspection, inspect_rnnt, rnnt_loss
+from .. import describe_rnnt, rnnt_loss
 from .corpora.vocabulary import Vocabulary
+from .described import Described, describe_one
 
 REDUCTION = "mean_volume"  # for each label, so long and short batches weigh the same
 
@@ -80,14 +80,6 @@ class Moves:
         batch = logits, targets, logit_lengths, target_lengths
         return rnnt_loss(*batch, **self.loss_options)
 
-    def inspect(self, logits: Tensor, labels: Sequence[int]) -> Inspection:
+    def describe(self, logits: Tensor, labels: Sequence[int]) -> Described:
         """One utterance's lattice, from logits (T, U+1, columns) and the vocabulary's labels."""
-        return inspect_rnnt(*batch_of_one(logits, labels), blank=self.blank)[0]
-
-
-def batch_of_one(
-    logits: Tensor, labels: Sequence[int]
-) -> tuple[Tensor, Tensor, list[int], list[int]]:
-    """The four arguments that every loss starts with, for logits (T, ...) and U labels."""
-    targets = torch.tensor([labels], dtype=torch.int64)
-    return logits[None].cpu(), targets, [len(logits)], [len(labels)]
+        return describe_one(describe_rnnt, logits, labels, blank=self.blank)

@@ -79,6 +79,15 @@ def test_align_puts_words_where_they_are_spoken_and_carries_on_past_a_bad_text(c
     assert four["first"] <= four["last"] < boundary < one["first"] <= one["last"]
 
 
+def test_align_leaves_out_the_likelihood_of_long_audio(monkeypatch, capsys):
+    monkeypatch.setattr(cli.align, "LIKELIHOOD_SECONDS", 2)
+    soundfile.write("long.wav", speech.load_clip(*range(6)).samples, 8000)
+    _, out, _ = run(capsys, "align", "ctc", "audio/one.flac", "long.wav", "--json")
+    short, long = map(json.loads, out)
+    assert short["log_likelihood"] < 0
+    assert long["words"] and "log_likelihood" not in long
+
+
 def test_a_picture_never_replaces_a_file(tmp_path, capsys):
     audio = shutil.copy("audio/one.flac", tmp_path / "one.png")
     status, _, err = run(capsys, "align", "tdt", audio, "audio/one.flac")

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ... import Inspection, ctc_loss, inspect_ctc
+from ... import ctc_loss, describe_ctc
 from ..corpora.corpus import Batch
 from ..corpora.vocabulary import Vocabulary
-from ..moves import batch_of_one
+from ..described import Described, describe_one
 from ..searches.ctc import ctc_greedy_search
 from .recogniser import Decoded, Recogniser
 
@@ -56,6 +56,6 @@ class CTCRecogniser(Recogniser):
         """One utterance's features (frames, coefficients) -> (T, V), as the searches need it."""
         return self.output(self.encode(features)).log_softmax(dim=-1)
 
-    def inspect(self, features: Tensor, labels: Sequence[int]) -> Inspection:
-        batch = batch_of_one(self.log_probs(features), labels)
-        return inspect_ctc(*batch, blank=self.vocabulary.blank)[0]
+    def describe(self, features: Tensor, labels: Sequence[int]) -> Described:
+        log_probs = self.log_probs(features)
+        return describe_one(describe_ctc, log_probs, labels, blank=self.vocabulary.blank)

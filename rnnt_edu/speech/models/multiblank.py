@@ -6,11 +6,12 @@ from functools import cached_property
 
 from torch import Tensor
 
-from ... import Inspection, inspect_multiblank, multiblank_loss
+from ... import describe_multiblank, multiblank_loss
 from ...lattice.checks import check_number
 from ...losses.checks import check_durations
 from ...losses.multiblank.lattice import blank_classes
-from ..moves import Move, Moves, batch_of_one
+from ..described import Described, describe_one
+from ..moves import Move, Moves
 from .recogniser import ModelSettings
 from .transducer import Transducer
 
@@ -68,12 +69,15 @@ class MultiblankMoves(Moves):
             reduction="mean_volume",
         )
 
-    def inspect(self, logits: Tensor, labels: Sequence[int]) -> Inspection:
+    def describe(self, logits: Tensor, labels: Sequence[int]) -> Described:
         """Without sigma, so that the weights are the model's probabilities."""
-        batch = batch_of_one(logits, [self.blank + v for v in labels])
-        return inspect_multiblank(
-            *batch, blank=self.blank, big_blank_durations=self.big_blank_durations
-        )[0]
+        return describe_one(
+            describe_multiblank,
+            logits,
+            [self.blank + v for v in labels],
+            blank=self.blank,
+            big_blank_durations=self.big_blank_durations,
+        )
 
 
 class MultiblankTransducer(Transducer):

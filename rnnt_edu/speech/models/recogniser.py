@@ -8,10 +8,11 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ... import Inspection
+from ...lattice import Inspection, inspect_logits
 from ..corpora.corpus import Batch
 from ..corpora.features import DIGIT_FEATURES, FeatureSettings
 from ..corpora.vocabulary import Vocabulary
+from ..described import Described
 from ..networks import Encoder
 from .terms import label_share
 
@@ -75,9 +76,13 @@ class Recogniser(nn.Module, ABC):
     def decode(self, features: Tensor) -> Decoded:
         """Transcribe one utterance's features (frames, coefficients) with the usual search."""
 
-    def inspect(self, features: Tensor, labels: Sequence[int]) -> Inspection:
+    def describe(self, features: Tensor, labels: Sequence[int]) -> Described:
         """The lattice for one utterance's features and U labels, in a recipe that has one."""
-        raise TypeError(f"a {self.name} model has no lattice to inspect")
+        raise TypeError(f"a {self.name} model has no lattice")
+
+    def inspect(self, features: Tensor, labels: Sequence[int]) -> Inspection:
+        """That lattice, ready for any question."""
+        return inspect_logits(*self.describe(features, labels))[0]
 
     def share(self, terms: dict[str, Tensor], piece: Tensor, whole: Tensor) -> dict[str, Tensor]:
         """Scale the `loss` of one piece of a batch, so that the pieces add up to the batch's.

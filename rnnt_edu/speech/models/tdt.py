@@ -7,10 +7,11 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from ... import Inspection, inspect_tdt, tdt_loss
+from ... import describe_tdt, tdt_loss
 from ...lattice.checks import check_number
 from ...losses.checks import check_durations
-from ..moves import Move, Moves, batch_of_one
+from ..described import Described, describe_one
+from ..moves import Move, Moves
 from .recogniser import ModelSettings
 from .transducer import Transducer
 
@@ -76,10 +77,11 @@ class TDTMoves(Moves):
             zero_infinity=0 not in self.durations,
         )
 
-    def inspect(self, logits: Tensor, labels: Sequence[int]) -> Inspection:
+    def describe(self, logits: Tensor, labels: Sequence[int]) -> Described:
         """Without sigma, so that the weights are the model's probabilities."""
-        batch = batch_of_one(logits, labels)
-        return inspect_tdt(*batch, blank=self.blank, durations=self.durations)[0]
+        return describe_one(
+            describe_tdt, logits, labels, blank=self.blank, durations=self.durations
+        )
 
 
 class TDTTransducer(Transducer):

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, cast
 import torch
 from torch import Tensor
 
-from ... import Inspection
 from ...lattice.checks import check_number
 from ..corpora.corpus import Batch
 from ..corpora.vocabulary import Vocabulary
+from ..described import Described
 from ..moves import Moves
 from ..networks import Joiner, Predictor
 from ..searches.transducer import MAX_SYMBOLS, greedy_search
@@ -86,8 +86,8 @@ class Transducer(Recogniser):
     def node_values(self) -> int:
         return self.settings.joiner_width + len(self.moves.columns)
 
-    def inspect(self, features: Tensor, labels: Sequence[int]) -> Inspection:
-        return self.moves.inspect(self.lattice_logits(features, labels), labels)
+    def describe(self, features: Tensor, labels: Sequence[int]) -> Described:
+        return self.moves.describe(self.lattice_logits(features, labels), labels)
 
     def lattice_logits(self, features: Tensor, labels: Sequence[int]) -> Tensor:
         """Features (frames, coefficients) and U labels -> logits (T, U+1, columns)."""

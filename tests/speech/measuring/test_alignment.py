@@ -1,9 +1,18 @@
+import pickle
 from itertools import combinations_with_replacement
 
 import pytest
 import torch
 
-from rnnt_edu.speech import force_align
+from rnnt_edu.speech import (
+    RECIPES,
+    CTCRecogniser,
+    Recogniser,
+    force_align,
+    inspect_utterance,
+    pretrained,
+)
+from rnnt_edu.speech.measuring import alignment as module
 
 
 @pytest.mark.parametrize("text", ["", "b", "abb", "ababa"])
@@ -26,3 +35,53 @@ def test_the_alignment_is_the_best_of_all_listed_paths(tiny, text):
     total = torch.tensor(list(scores.values())).logsumexp(0).item()
     assert alignment.log_likelihood == pytest.approx(total, abs=1e-4)
     assert alignment.label_seconds == pytest.approx([0.05 * t for t in alignment.label_frames])
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_recipe_aligns_as_its_inspection_does(task, name):
+    model = pretrained(name)
+    for features, text, _ in task.held_out[:4]:
+        alignment = force_align(model, features, text)
+        inspection = inspect_utterance(model, features, text)
+        path = inspection.best_path()
+        assert alignment.label_frames == path.label_frames
+        assert alignment.log_prob == pytest.approx(path.log_prob, abs=1e-9)
+        assert alignment.log_likelihood == pytest.approx(inspection.log_likelihood, abs=1e-9)
+
+
+@pytest.mark.parametrize("loss", ["rnnt", "ctc"])
+def test_the_likelihood_waits_until_it_is_read_and_outlives_the_model(tiny, monkeypatch, loss):
+    model, features = tiny(0, loss), torch.randn(8, 13)
+    expected = inspect_utterance(model, features, "ab").log_likelihood
+    with monkeypatch.context() as patch:
+        for name in "Inspection", "inspect_logits":
+            patch.delattr(f"rnnt_edu.speech.models.recogniser.{name}")
+        for name in "sum_paths", "lattice_loss":
+            patch.delattr(module, name)
+        alignment = force_align(model, features, "ab")
+    torch.nn.utils.vector_to_parameters(torch.zeros(10**5), model.parameters())
+    copy = pickle.loads(pickle.dumps(alignment))
+    assert copy == alignment
+    assert copy.log_likelihood == alignment.log_likelihood == pytest.approx(expected)
+
+
+def test_a_recipe_may_give_only_its_inspection(tiny):
+    model, features = tiny(0, "ctc"), torch.randn(8, 13)
+
+    class Own(CTCRecogniser):
+        describe = Recogniser.describe
+
+        def inspect(self, features, labels):
+            return model.inspect(features, labels)
+
+    own, usual = (force_align(one, features, "ab") for one in (Own(model.vocabulary), model))
+    assert own.label_frames == usual.label_frames
+    assert own.log_likelihood == pytest.approx(usual.log_likelihood)
+
+
+@pytest.mark.parametrize("loss", ["rnnt", "ctc"])
+def test_a_model_that_has_diverged_is_refused(tiny, loss):
+    model = tiny(0, loss)
+    torch.nn.utils.vector_to_parameters(torch.full((10**5,), torch.nan), model.parameters())
+    with pytest.raises(ValueError, match="NaN"):
+        force_align(model, torch.randn(8, 13), "ab")
