@@ -14,16 +14,23 @@ def sum_dtype(device: torch.device) -> torch.dtype:
 
 
 class Cells:
-    """Which node each position (b, t, w) stands for, and where the fronts store it."""
+    """Which node each position (b, t, w) stands for, and where the fronts store it.
 
-    def __init__(self, plan: Plan, device: torch.device) -> None:
+    Given a tile's `nodes` (n,), it has those positions only, and (n, 1, 1) stands for (B, T, W).
+    """
+
+    def __init__(self, plan: Plan, device: torch.device, nodes: Tensor | None = None) -> None:
         self.plan, self.device = plan, device
         batch, fronts, _, _ = plan.shape
-        self.frames = self.tensor(plan.frames)[:, None, None]
-        self.tops = self.tensor(plan.tops)[:, None, None]
-        self.b = torch.arange(batch, device=device)[:, None, None]
-        self.t = torch.arange(plan.start.shape[1], device=device)[None, :, None]
-        u = self.tensor(plan.start)[:, :, None] + torch.arange(plan.width, device=device)
+        T, W = plan.start.shape[1], plan.width
+        if nodes is None:
+            b, t, w = (torch.arange(size, device=device) for size in (batch, T, W))
+            self.b, self.t = b[:, None, None], t[None, :, None]
+        else:
+            nodes = nodes[:, None, None]
+            self.b, self.t, w = nodes // (T * W), nodes // W % T, nodes % W
+        self.frames, self.tops = self.tensor(plan.frames)[self.b], self.tensor(plan.tops)[self.b]
+        u = self.tensor(plan.start)[self.b, self.t] + w
         self.real = (self.t < self.frames) & (u <= self.tops)
         self.u = u * self.real
         # Padding is sent to the last front, which holds no node.
@@ -33,7 +40,8 @@ class Cells:
     def tensor(self, table: Any) -> Tensor:
         """One of the plan's tables, on this device."""
         dtype = sum_dtype(self.device) if table.dtype.kind == "f" else None
-        return torch.as_tensor(table, dtype=dtype, device=self.device)
+        on_host = torch.as_tensor(table, dtype=dtype, device="cpu")
+        return on_host.to(self.device, non_blocking=self.device.type == "cuda")
 
     def classes(self, softmax: int = 0) -> Tensor:
         """(B, T, W, K) the column that each arc reads; negative where there is no arc."""
@@ -56,10 +64,13 @@ class Cells:
 
     def to_fronts(self, values: Tensor, fill: float = -torch.inf) -> Tensor:
         """(B, N, K, J) from (B, T, W, K), with biases added, and `fill` where there is no arc."""
+        return self.place(values, values.new_full(self.plan.shape, fill), fill)
+
+    def place(self, values: Tensor, by_front: Tensor, fill: float = -torch.inf) -> Tensor:
+        """The same, into fronts that exist already."""
         bias, delay_penalty = self.tensor(self.plan.biases).T
         earliness = (self.frames - 1 - 2 * self.t)[..., None]
         biased = values + (bias + delay_penalty * earliness / 2).to(values.dtype)
-        by_front = values.new_full(self.plan.shape, fill)
         by_front[self.b, self.n, :, self.j] = biased.masked_fill(~self.has_arc(), fill)
         return by_front
 

@@ -4,6 +4,9 @@
 
 Logits are (B, T, R, V), where R is 1 if the nodes of a frame share them. Between the stages, values
 are stored *by front*, (B, N, K, J), as `plan.py` describes. Users see them *by node*, (B, T, W, K).
+
+Stages 1 and 3 also take a *tile*, so that nobody need hold all the logits: the logits (n, V) of n
+real nodes, and those nodes' places in (B, T, W), flattened and in rising order.
 """
 
 import functools
@@ -92,6 +95,27 @@ class Backend(ABC, Generic[Tables]):
 
         `flow` is by front, and may be negative. The result is clamped, then scaled by (B,).
         """
+
+    @abstractmethod
+    def unscored(self, plan: Tables, like: Tensor) -> Scored:
+        """No arcs and no overflow yet, for `score_tile` to fill in from logits like this tensor."""
+
+    @abstractmethod
+    def score_tile(self, plan: Tables, logits: Tensor, nodes: Tensor, scored: Scored) -> None:
+        """Stage 1 on a tile."""
+
+    @abstractmethod
+    def gradient_tile(
+        self,
+        plan: Tables,
+        logits: Tensor,
+        nodes: Tensor,
+        normalisers: Tensor | None,
+        flow: Tensor,
+        scale: Tensor,
+        clamp: float,
+    ) -> Tensor:
+        """Stage 3 on a tile. It uses up the logits."""
 
     @abstractmethod
     def covariance(self, plan: Tables, occupancy: Tensor, costs: Tensor) -> Tensor:

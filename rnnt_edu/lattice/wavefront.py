@@ -6,6 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
+from .autograd import loss_dtype
 from .cells import Cells, sum_dtype
 from .fronts import Fronts, add, keep_best
 from .logspace import log_softmax
@@ -21,9 +22,7 @@ class Wavefront(Backend[Plan]):
 
     def score(self, plan: Plan, logits: Tensor) -> Scored:
         cells = Cells(plan, logits.device)
-        parts = [log_probs.gather(3, columns) for log_probs, columns in _softmaxes(cells, logits)]
-        scores = torch.stack(parts).sum(0).reshape(*cells.real.shape, -1)
-        return Scored(cells.to_fronts(scores), cells.find_overflow(logits), None)
+        return Scored(cells.to_fronts(_score(cells, logits)), cells.find_overflow(logits), None)
 
     def sweep(
         self, plan: Plan, weights: Tensor, *, semiring: Semiring = "log", flow: bool
@@ -45,14 +44,31 @@ class Wavefront(Backend[Plan]):
         scale: Tensor,
         clamp: float,
     ) -> Tensor:
-        cells = Cells(plan, logits.device)
-        flow, parts = cells.from_fronts(flow), []
-        for scales, (log_probs, columns) in zip(plan.gradient_scales, _softmaxes(cells, logits)):
-            leaving = (flow * cells.tensor(scales).to(flow.dtype)).reshape_as(columns)
-            softmax = log_probs.exp() if plan.normalise else torch.zeros_like(log_probs)
-            expected = softmax * leaving.sum(3, keepdim=True)
-            parts.append(expected.scatter_add_(3, columns, -leaving))
-        return finish_gradient(cells, logits, torch.cat(parts, 3), scale, clamp)
+        return _gradient(Cells(plan, logits.device), logits, flow, scale, clamp)
+
+    def unscored(self, plan: Plan, like: Tensor) -> Scored:
+        weights = like.new_full(plan.shape, -torch.inf, dtype=loss_dtype(like))
+        return Scored(weights, like.new_zeros(len(weights), dtype=torch.bool), None)
+
+    def score_tile(self, plan: Plan, logits: Tensor, nodes: Tensor, scored: Scored) -> None:
+        assert scored.overflow is not None
+        cells, rows = Cells(plan, logits.device, nodes), logits[:, None, None]
+        cells.place(_score(cells, rows), scored.weights)
+        b = torch.arange(len(plan.frames), device=nodes.device)[:, None]
+        scored.overflow.logical_or_(((cells.b.flatten() == b) & cells.find_overflow(rows)).any(1))
+
+    def gradient_tile(
+        self,
+        plan: Plan,
+        logits: Tensor,
+        nodes: Tensor,
+        normalisers: Tensor | None,
+        flow: Tensor,
+        scale: Tensor,
+        clamp: float,
+    ) -> Tensor:
+        cells = Cells(plan, logits.device, nodes)
+        return _gradient(cells, logits[:, None, None], flow, scale, clamp)[:, 0, 0]
 
     def covariance(self, plan: Plan, occupancy: Tensor, costs: Tensor) -> Tensor:
         precise = (x.to(sum_dtype(x.device)) for x in (occupancy, costs))
@@ -83,11 +99,27 @@ def _softmaxes(cells: Cells, logits: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         )
 
 
+def _score(cells: Cells, logits: Tensor) -> Tensor:
+    """(B, T, W, K) each arc's log-probability."""
+    parts = [log_probs.gather(3, columns) for log_probs, columns in _softmaxes(cells, logits)]
+    return torch.stack(parts).sum(0).reshape(*cells.real.shape, -1)
+
+
+def _gradient(cells: Cells, logits: Tensor, flow: Tensor, scale: Tensor, clamp: float) -> Tensor:
+    plan, flow, parts = cells.plan, cells.from_fronts(flow), []
+    for scales, (log_probs, columns) in zip(plan.gradient_scales, _softmaxes(cells, logits)):
+        leaving = (flow * cells.tensor(scales).to(flow.dtype)).reshape_as(columns)
+        softmax = log_probs.exp() if plan.normalise else torch.zeros_like(log_probs)
+        expected = softmax * leaving.sum(3, keepdim=True)
+        parts.append(expected.scatter_add_(3, columns, -leaving))
+    return finish_gradient(cells, logits, torch.cat(parts, 3), scale, clamp)
+
+
 def finish_gradient(
     cells: Cells, logits: Tensor, raw: Tensor, scale: Tensor, clamp: float
 ) -> Tensor:
     """Clamp and scale each utterance's gradient, and make it exactly zero in the padding."""
-    scaled = raw.clamp(-clamp, clamp) * scale[:, None, None, None]
+    scaled = raw.clamp(-clamp, clamp) * scale[cells.b, None]
     result = torch.zeros_like(logits)
     result[:, :, : raw.shape[2]] = scaled.masked_fill(~cells.real_rows(raw), 0.0)
     return result

@@ -11,7 +11,8 @@ from ..scalars import EXPECTATION, SEMIRINGS
 from ..stages import Backend, Forward, Overflow, Scored, Semiring, Swept
 from .fronts import sweep_utterances
 from .places import collect_frames, fill_utterances, place_frames
-from .rows import gradient_frames, score_frames
+from .rows import gradient_runs, score_runs
+from .runs import Runs, listed_nodes, whole_frames
 from .states import find_states, plan_of_states, sweep_states, within_reach
 from .threads import run
 
@@ -56,6 +57,39 @@ def _any(overflow: np.ndarray) -> Overflow:
     return torch.from_numpy(overflow) if np.count_nonzero(overflow) else None
 
 
+def _work(plan: Plan, runs: Runs, logits: np.ndarray) -> int:
+    nodes = len(runs.nodes) or runs.size * plan.width
+    return logits.size + ARC_WORK * nodes * len(plan.steps) // 4
+
+
+def _score(
+    plan: Plan, runs: Runs, logits: np.ndarray, weights: np.ndarray, overflow: np.ndarray
+) -> np.ndarray:
+    """Returns the rows' normalisers."""
+    table = logits.reshape(-1, logits.shape[-1])
+    normalisers = np.empty((len(plan.columns) - 1, 2, len(table)), table.dtype)
+    args = plan, runs, table, weights, normalisers, overflow
+    run(score_runs, *args, items=runs.size, work=_work(plan, runs, table))
+    return normalisers
+
+
+def _gradient(
+    plan: Plan,
+    runs: Runs,
+    logits: np.ndarray,
+    normalisers: np.ndarray,
+    flow: Tensor,
+    scale: Tensor,
+    clamp: float,
+) -> np.ndarray:
+    table, is_zero = logits.reshape(-1, logits.shape[-1]), logits.nbytes > FRESH_PAGES
+    result = (np.zeros if is_zero else np.empty)(table.shape, table.dtype)
+    forward = table, normalisers, flow.numpy()
+    args = plan, runs, forward, scale.numpy().astype(table.dtype), clamp, result, is_zero
+    run(gradient_runs, *args, items=runs.size, work=_work(plan, runs, table))
+    return result.reshape(logits.shape)
+
+
 def _sweep(plan: Plan, weights: Tensor, shares: Tensor, semiring: int, flow: bool) -> Swept:
     w = weights.numpy()
     totals = np.empty(len(w), w.dtype)
@@ -70,11 +104,8 @@ class Numba(Backend[Plan]):
 
     def score(self, plan: Plan, logits: Tensor) -> Scored:
         x = as_array(logits)
-        B, T, R, _ = x.shape
-        weights, overflow = _by_front(plan, x.dtype, -math.inf), np.zeros(B, np.bool_)
-        normalisers = np.empty((len(plan.columns) - 1, 2, B * T * R), x.dtype)
-        work = x.size + ARC_WORK * weights.size // 4
-        run(score_frames, plan, x, weights, normalisers, overflow, items=B * T, work=work)
+        weights, overflow = _by_front(plan, x.dtype, -math.inf), np.zeros(len(x), np.bool_)
+        normalisers = _score(plan, whole_frames(x), x, weights, overflow)
         return Scored(torch.from_numpy(weights), _any(overflow), torch.from_numpy(normalisers))
 
     def sweep(
@@ -93,13 +124,32 @@ class Numba(Backend[Plan]):
     ) -> Tensor:
         assert normalisers is not None
         x = as_array(logits)
-        is_zero = x.nbytes > FRESH_PAGES
-        result = (np.zeros if is_zero else np.empty)(x.shape, x.dtype)
-        forward = x, normalisers.numpy(), flow.numpy()
-        args = plan, forward, scale.numpy().astype(x.dtype), clamp, result, is_zero
-        work = x.size + ARC_WORK * flow.numel() // 4
-        run(gradient_frames, *args, items=x.shape[0] * x.shape[1], work=work)
+        result = _gradient(plan, whole_frames(x), x, normalisers.numpy(), flow, scale, clamp)
         return as_tensor(result, logits.dtype)
+
+    def unscored(self, plan: Plan, like: Tensor) -> Scored:
+        weights = torch.from_numpy(_by_front(plan, like.numpy().dtype, -math.inf))
+        normalisers = weights.new_empty(len(plan.columns) - 1, 2, plan.start.size * plan.width)
+        return Scored(weights, weights.new_zeros(len(weights), dtype=torch.bool), normalisers)
+
+    def score_tile(self, plan: Plan, logits: Tensor, nodes: Tensor, scored: Scored) -> None:
+        weights, overflow, normalisers = map(np.asarray, scored)
+        runs = listed_nodes(plan, nodes.numpy())
+        normalisers[:, :, runs.nodes] = _score(plan, runs, logits.numpy(), weights, overflow)
+
+    def gradient_tile(
+        self,
+        plan: Plan,
+        logits: Tensor,
+        nodes: Tensor,
+        normalisers: Tensor | None,
+        flow: Tensor,
+        scale: Tensor,
+        clamp: float,
+    ) -> Tensor:
+        runs = listed_nodes(plan, nodes.numpy())
+        own = np.asarray(normalisers).take(runs.nodes, axis=2)
+        return torch.from_numpy(_gradient(plan, runs, logits.numpy(), own, flow, scale, clamp))
 
     def covariance(self, plan: Plan, occupancy: Tensor, costs: Tensor) -> Tensor:
         return _sweep(plan, costs, occupancy, EXPECTATION, True).occupancy

@@ -13,7 +13,8 @@ from ..plan import Plan
 from .jit import helper, kernel, kernel_with_scratch
 from .maths import log1p
 from .places import frame_at
-from .rows import normalise_frame
+from .rows import normalise_run
+from .runs import Run
 from .simd import LANES, full, lane_sum, load, store
 from .softmax import SHORT
 from .threads import Schedule, my_items, run
@@ -45,9 +46,11 @@ def normalise_frames(
     plan: Plan, logits: Array, classes: Array, normalisers: Array, kept: Array, schedule: Schedule
 ) -> None:
     side, done, T = np.empty(SHORT * LANES, logits.dtype), 0, logits.shape[1]
+    table = logits.reshape(-1, logits.shape[3])
     for item in my_items(schedule):
-        if item % T < plan.frames[item // T]:
-            done = normalise_frame(plan, item, logits, normalisers, done, side)
+        b, t = frame_at(item, T)
+        if t < plan.frames[b]:
+            done = normalise_run(plan, Run(b, t, 0, 1, item, 1), table, normalisers, done, side)
             keep_classes(logits, classes, kept, item)
 
 

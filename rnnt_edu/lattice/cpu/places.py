@@ -50,11 +50,13 @@ def of_kind(values: Array, k: int) -> Array:
 
 
 @helper
-def nodes_that_land(plan: Plan, b: int, t: int, k: int, nodes: int) -> range:
-    """Those of frame t's nodes from which arc k lands on a node. Unsigned, they index quicker."""
-    low, high = rows_that_land(plan, b, t, k)
-    first, stop = low - plan.start[b, t], min(high - plan.start[b, t], nodes)
-    return range(np.uint64(max(first, 0)), np.uint64(max(stop, 0)))
+def nodes_that_land(plan: Plan, b: int, t: int, k: int, first: int, nodes: int) -> range:
+    """Of so many of frame t's nodes, counted from `first`, those whose arc k lands on a node.
+
+    Unsigned, they index quicker.
+    """
+    (low, high), start = rows_that_land(plan, b, t, k), plan.start[b, t] + first
+    return range(np.uint64(max(low - start, 0)), np.uint64(max(min(high - start, nodes), 0)))
 
 
 @kernel
@@ -72,7 +74,7 @@ def place_frame(plan: Plan, b: int, t: int, scores: Array, weights: Array, scrat
     for k in range(len(plan.steps)):
         columns, out = plan.classes[b, 0, k, plan.start[b, t] :], of_kind(weights[b], k)
         bias = weights.dtype.type(arc_bias(plan, b, t, k))
-        for w in nodes_that_land(plan, b, t, k, len(places)):
+        for w in nodes_that_land(plan, b, t, k, 0, len(places)):
             if columns[w] >= 0:
                 out[places[w]] = frame[w, k] + bias
     return overflow
@@ -97,7 +99,7 @@ def collect_frame(
     places, frame = locate(plan, b, t, scratch), out[b, t]
     for k in range(len(plan.steps)):
         columns, values = plan.classes[b, 0, k, plan.start[b, t] :], of_kind(by_front[b], k)
-        for w in nodes_that_land(plan, b, t, k, len(places)):
+        for w in nodes_that_land(plan, b, t, k, 0, len(places)):
             if columns[w] >= 0:
                 frame[w, k] = values[places[w]]
     if overflow:

@@ -1,8 +1,8 @@
-"""Stages 1 and 3 on the CPU: between a frame's rows of logits and its arcs.
+"""Stages 1 and 3 on the CPU: between rows of logits and their arcs.
 
-Logits are (B, T, R, V). A frame has R rows: one for each node, or one that its nodes share, as in
-CTC. An item of work is one of the B * T frames. The normalisers are (S, 2, B * T * R): every row's
-peak and rest, for each of S softmaxes. `plan.py` describes the other tables.
+Logits are a table (n, V), with a row for each node, or one that a frame's nodes share, as in CTC.
+An item of work is one of the runs of `runs.py`. The normalisers are (S, 2, n): every row's peak
+and rest, for each of S softmaxes. `plan.py` describes the other tables.
 """
 
 import math
@@ -14,7 +14,8 @@ from numba import uint64
 from ..plan import Plan
 from .jit import helper, kernel_with_scratch
 from .maths import log1p
-from .places import arc_bias, frame_at, locate, nodes_in_frame, nodes_that_land, of_kind
+from .places import arc_bias, locate, nodes_that_land, of_kind
+from .runs import Run, Runs, run_at
 from .simd import LANES, full, lane_sum, load, store, stretch
 from .softmax import SHORT, clamp_row, normalise_long, normalise_short, write_terms
 from .threads import Schedule, my_items
@@ -23,17 +24,15 @@ Array = Any
 
 
 @helper
-def normalise_frame(
-    plan: Plan, item: int, logits: Array, normalisers: Array, done: int, side: Array
+def normalise_run(
+    plan: Plan, run: Run, logits: Array, normalisers: Array, done: int, side: Array
 ) -> int:
-    """Fill in the frame's normalisers. `done` and the result are where the last group ended.
+    """Fill in the run's normalisers. `done` and the result are where the last group ended.
 
-    Short rows go in groups of LANES, which run on into padding or later frames. If another thread
-    has that frame, both write the same numbers.
+    Short rows go in groups of LANES, which run on into padding or later runs. If another thread
+    has that run, both write the same numbers.
     """
-    _, T, R, V = logits.shape
-    b, t = frame_at(item, T)
-    low, high = item * R, item * R + min(nodes_in_frame(plan, b, t), R)
+    V, low, high = logits.shape[1], run.row, run.row + min(run.nodes, run.rows)
     # Skip the rows that this thread's last group has done.
     groups = range(done if done - LANES <= low < done else low, high, LANES)
     for s in range(len(normalisers)):
@@ -46,36 +45,36 @@ def normalise_frame(
                 store(stretch(peaks, r, LANES), 0, found[0])
                 store(stretch(rests, r, LANES), 0, found[1])
         else:
-            normalise_long(logits[b, t], first, stop, peaks[low:high], rests[low:high])
+            normalise_long(logits[low:high], first, stop, peaks[low:high], rests[low:high])
     return groups.start + len(groups) * LANES if len(groups) else done
 
 
 @helper
 def score_arcs(
-    plan: Plan, item: int, logits: Array, normalisers: Array, weights: Array, scratch: Any
+    plan: Plan, run: Run, logits: Array, normalisers: Array, weights: Array, scratch: Any
 ) -> bool:
-    """Write the weights of the frame's arcs. Returns whether any of its rows overflowed."""
-    _, T, R, _ = logits.shape
-    b, t = frame_at(item, T)
-    places, log_sums, frame = locate(plan, b, t, scratch[0]), scratch[1], logits[b, t]
-    own_row, rows, total = R > 1, min(len(places), R), full(logits, 0.0)
+    """Write the weights of the run's arcs. Returns whether any of its rows overflowed."""
+    b, t, first, nodes, row, _ = run
+    places = stretch(locate(plan, b, t, scratch[0]), first, nodes)
+    log_sums, frame = scratch[1], logits[row:]
+    own_row, rows, total = run.rows > 1, min(nodes, run.rows), full(logits, 0.0)
     for s in range(len(normalisers)):
-        peaks = stretch(normalisers[s, 0], item * R, rows)
+        peaks = stretch(normalisers[s, 0], row, rows)
         for r in range(0, rows, LANES):
-            rests = load(stretch(normalisers[s, 1], item * R, rows), r, 0.0)
+            rests = load(stretch(normalisers[s, 1], row, rows), r, 0.0)
             store(stretch(log_sums, r, LANES), 0, log1p(rests))
             total += rests
         for k in range(len(plan.steps)):
-            columns, out = plan.classes[b, s, k, plan.start[b, t] :], of_kind(weights[b], k)
+            columns, out = plan.classes[b, s, k, plan.start[b, t] + first :], of_kind(weights[b], k)
             bias = weights.dtype.type(arc_bias(plan, b, t, k))
-            nodes = nodes_that_land(plan, b, t, k, len(places))
-            if R == 1 and s == 0 and plan.normalise:  # CTC's case, with its one row held ready
-                row, peak, log_sum = frame[0], peaks[0], log_sums[0]
-                for w in nodes:
+            landing = nodes_that_land(plan, b, t, k, first, nodes)
+            if not own_row and s == 0 and plan.normalise:  # CTC's case, with its one row held ready
+                shared, peak, log_sum = frame[0], peaks[0], log_sums[0]
+                for w in landing:
                     if columns[w] >= 0:
-                        out[places[w]] = row[columns[w]] - peak - log_sum + bias
+                        out[places[w]] = shared[columns[w]] - peak - log_sum + bias
                 continue
-            for w in nodes:
+            for w in landing:
                 if columns[w] >= 0:
                     r = w if own_row else uint64(0)
                     log_prob = frame[r, columns[w]]
@@ -87,8 +86,9 @@ def score_arcs(
 
 
 @kernel_with_scratch
-def score_frames(
+def score_runs(
     plan: Plan,
+    runs: Runs,
     logits: Array,
     weights: Array,
     normalisers: Array,
@@ -96,13 +96,13 @@ def score_frames(
     schedule: Schedule,
 ) -> None:
     """Stage 1: reduce each row of logits to its normaliser and its arcs' log-weights."""
-    _, T, R, _ = logits.shape
-    scratch = np.empty(plan.width, np.uint64), np.empty(R + LANES, logits.dtype)
+    scratch = np.empty(plan.width, np.uint64), np.empty(plan.width + LANES, logits.dtype)
     side, done = np.empty(SHORT * LANES, logits.dtype), 0
     for item in my_items(schedule):
-        done = normalise_frame(plan, item, logits, normalisers, done, side)
-        if score_arcs(plan, item, logits, normalisers, weights, scratch):
-            overflow[item // T] = True
+        run = run_at(plan, runs, item)
+        done = normalise_run(plan, run, logits, normalisers, done, side)
+        if score_arcs(plan, run, logits, normalisers, weights, scratch):
+            overflow[run.b] = True
 
 
 @helper
@@ -130,27 +130,28 @@ def sum_leaving(
 
 
 @helper
-def write_frame(
-    plan: Plan, item: int, forward: Any, scale: Array, gradient: Array, is_zero: bool, scratch: Any
+def write_run(
+    plan: Plan, run: Run, forward: Any, scale: Array, gradient: Array, is_zero: bool, scratch: Any
 ) -> None:
     """softmax * (flow out of the row's nodes) - (flow through each class)."""
     logits, normalisers, occupancy = forward
-    _, T, R, _ = logits.shape
-    b, t = frame_at(item, T)
-    places, frame, out = locate(plan, b, t, scratch[0]), logits[b, t], gradient[b, t]
-    own_row, factors = R > 1, scratch[1][: min(len(places), R)]
+    b, t, first, nodes, row, rows = run
+    places = stretch(locate(plan, b, t, scratch[0]), first, nodes)
+    frame, out = logits[row : row + rows], gradient[row : row + rows]
+    own_row, factors = rows > 1, scratch[1][: min(nodes, rows)]
     if not is_zero:
         used = len(factors) * out.shape[1]
         stretch(out, used, out.size - used)[:] = 0
     for s in range(len(normalisers)):
-        peaks = stretch(normalisers[s, 0], item * R, len(factors))
-        rests = stretch(normalisers[s, 1], item * R, len(factors))
+        peaks = stretch(normalisers[s, 0], row, len(factors))
+        rests = stretch(normalisers[s, 1], row, len(factors))
         sum_leaving(plan, s, places, occupancy[b], scale[b] * plan.normalise, factors)
         for r in range(0, len(factors), LANES):
             store(scratch[1], r, load(factors, r, 0.0) / (1.0 + load(rests, r, 0.0)))
         write_terms(frame, plan.columns[s], plan.columns[s + 1], peaks, factors, out, is_zero)
         for k in range(len(plan.steps)):
-            columns, flow = plan.classes[b, s, k, plan.start[b, t] :], of_kind(occupancy[b], k)
+            columns = plan.classes[b, s, k, plan.start[b, t] + first :]
+            flow = of_kind(occupancy[b], k)
             factor = out.dtype.type(plan.gradient_scales[s, k] * scale[b])
             for w in range(len(places)):
                 if flow[places[w]] != 0 and columns[w] >= 0:
@@ -158,8 +159,9 @@ def write_frame(
 
 
 @kernel_with_scratch
-def gradient_frames(
+def gradient_runs(
     plan: Plan,
+    runs: Runs,
     forward: Any,
     scale: Array,
     clamp: float,
@@ -171,11 +173,11 @@ def gradient_frames(
 
     If `gradient` is zero already, rows through which nothing flows are never touched.
     """
-    _, T, R, V = gradient.shape
-    scratch = np.empty(plan.width, np.uint64), np.empty(R + LANES, gradient.dtype)
+    V = gradient.shape[1]
+    scratch = np.empty(plan.width, np.uint64), np.empty(plan.width + LANES, gradient.dtype)
     for item in my_items(schedule):
-        write_frame(plan, item, forward, scale, gradient, is_zero, scratch)
+        run = run_at(plan, runs, item)
+        write_run(plan, run, forward, scale, gradient, is_zero, scratch)
         if clamp < math.inf:
-            b, t = frame_at(item, T)
-            size = min(nodes_in_frame(plan, b, t), R) * V
-            clamp_row(stretch(gradient, item * R * V, size), clamp * abs(scale[b]))
+            size = min(run.nodes, run.rows) * V
+            clamp_row(stretch(gradient, run.row * V, size), clamp * abs(scale[run.b]))

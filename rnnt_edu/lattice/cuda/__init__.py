@@ -127,6 +127,30 @@ class Cuda(Backend[SentPlan]):
         launch(plan, table, None, R, normalisers, flow, scale.contiguous(), clamp, result)
         return result.view(logits.shape)
 
+    def unscored(self, plan: SentPlan, like: Tensor) -> Scored:
+        weights, overflow = no_arcs(plan, like.dtype)
+        rows, softmaxes = plan.host.start.size * plan.host.width, len(plan.host.columns) - 1
+        return Scored(weights, overflow, weights.new_empty(rows, softmaxes, 2))
+
+    def score_tile(self, plan: SentPlan, logits: Tensor, nodes: Tensor, scored: Scored) -> None:
+        weights, overflow, normalisers = scored
+        launch = row_launcher(score_kernel, logits, len(plan.host.steps))
+        launch(plan, logits, nodes, plan.host.width, weights, normalisers, overflow)
+
+    def gradient_tile(
+        self,
+        plan: SentPlan,
+        logits: Tensor,
+        nodes: Tensor,
+        normalisers: Tensor | None,
+        flow: Tensor,
+        scale: Tensor,
+        clamp: float,
+    ) -> Tensor:
+        launch = row_launcher(gradient_kernel, logits, len(plan.host.steps))
+        launch(plan, logits, nodes, plan.host.width, normalisers, flow, scale, clamp, logits)
+        return logits
+
     def covariance(self, plan: SentPlan, occupancy: Tensor, costs: Tensor) -> Tensor:
         return _sweep(plan, costs, occupancy, EXPECTATION, True).occupancy
 
