@@ -5,7 +5,7 @@ from .lattice import Inspection
 from .losses.cif import cif
 from .losses.cross_entropy import JointCTCCELoss, joint_ctc_ce_loss, smoothed_cross_entropy
 from .losses.ctc import CTCLoss, ctc_loss, describe_ctc, inspect_ctc
-from .losses.fused import fused_rnnt_loss
+from .losses.fused import fused_multiblank_loss, fused_rnnt_loss, fused_tdt_loss
 from .losses.multiblank import (
     MultiblankLoss,
     describe_multiblank,
@@ -42,7 +42,9 @@ __all__ = [
     "describe_rnnt",
     "describe_tdt",
     "examples",
+    "fused_multiblank_loss",
     "fused_rnnt_loss",
+    "fused_tdt_loss",
     "gather_band",
     "inspect_ctc",
     "inspect_multiblank",

@@ -212,6 +212,7 @@ def kernel_runs():
     """(dtype, call) pairs that between them launch every CUDA kernel in every dtype."""
     from rnnt_edu.losses.cif import kernel as cif
     from rnnt_edu.losses.cross_entropy import kernel
+    from rnnt_edu.losses.fused.hidden import ACTIVATIONS
 
     def fire(hidden):
         rnnt_edu.cif(hidden, hidden[..., 0], [2], [1], backend="cuda").embeddings.sum().backward()
@@ -223,12 +224,12 @@ def kernel_runs():
     def fused(dtype, activation):
         shapes = (1, 2, 3), (1, 2, 3), (4, 3), (4,)
         inputs = [torch.zeros(shape, dtype=dtype, requires_grad=True) for shape in shapes]
-        options = {"blank": 0, "activation": activation, "backend": "cuda"}
+        options = {"blank": 0, "activation": activation, "dropout": 0.1, "backend": "cuda"}
         rnnt_edu.fused_rnnt_loss(*inputs, [[1]], [2], [1], **options).backward()
 
     for dtype in DTYPES:
         yield dtype, lambda d=dtype: (cross_entropy(d, 2), cross_entropy(d, 300))
-        yield dtype, lambda d=dtype: (fused(d, "tanh"), fused(d, "relu"))
+        yield dtype, lambda d=dtype: [fused(d, activation) for activation in ACTIVATIONS]
         yield dtype, lambda d=dtype: fire(torch.ones(1, 2, 3, dtype=d, requires_grad=True))
     frames, position = torch.ones(1, 2, 3), torch.ones(1, 2)
     yield torch.float32, lambda: cif.gradients(frames, position, cif.fire(frames, position, 1))

@@ -55,18 +55,25 @@ def test_logits_masked_with_the_lowest_number(backend):
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
-@pytest.mark.parametrize("activation", ["tanh", "relu"])
-def test_fused_tiles_that_split_frames_and_runs(backend, activation, dtype, monkeypatch):
-    monkeypatch.setattr("rnnt_edu.losses.fused.cuda.tile_size", lambda _: 23)
+@pytest.mark.parametrize(
+    "function, options",
+    [
+        (rnnt_edu.fused_rnnt_loss, {"activation": "relu"}),
+        (rnnt_edu.fused_tdt_loss, {"durations": [0, 1, 2], "activation": "gelu", "dropout": 0.2}),
+    ],
+    ids=["rnnt", "tdt"],
+)
+def test_fused_tiles_that_split_frames_and_runs(backend, function, options, dtype, monkeypatch):
+    monkeypatch.setattr("rnnt_edu.losses.fused.joiner.tile_size", lambda _: 23)
     generator = torch.Generator().manual_seed(0)
     shapes = (2, 5, 11), (2, 6, 11), (13, 11), (13,)
     inputs = [(torch.randn(shape, generator=generator) / 2).to(dtype) for shape in shapes]
-    rest = torch.randint(1, 13, (2, 5), generator=generator), [5, 3], [5, 2]
+    rest = torch.randint(1, 10, (2, 5), generator=generator), [5, 3], [5, 2]
 
     def run(inputs, backend):
         inputs = [x.to(device_for(backend), copy=True).requires_grad_() for x in inputs]
-        options = {"blank": 0, "activation": activation, "backend": backend}
-        loss = rnnt_edu.fused_rnnt_loss(*inputs, *rest, **options)
+        torch.manual_seed(0)
+        loss = function(*inputs, *rest, blank=0, backend=backend, **options)
         return [x.detach().cpu().double() for x in (loss, *torch.autograd.grad(loss, inputs))]
 
     for ours, exact in zip(run(inputs, backend), run([x.double() for x in inputs], "loops")):

@@ -1,14 +1,14 @@
-"""The joiner, run on one tile of nodes at a time."""
+"""The joiner, run forwards and back by hand on one tile of nodes at a time."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Sequence
+from types import ModuleType
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-ACTIVATIONS = {"tanh": torch.tanh, "relu": torch.relu}
-COMPILED_FOR = "cpu"
-"""The device whose hidden layer has a kernel of its own."""
+from ...lattice.autograd import loss_dtype
+from .hidden import Dropout, HiddenLayer
 
 TILE_NUMBERS = {"cpu": 1 << 19, "cuda": 1 << 24}
 """The size of a tile's widest tensor: for a CPU's cache, and to keep a GPU busy."""
@@ -21,68 +21,58 @@ def tile_size(weight: Tensor) -> int:
     return max(numbers // max(weight.shape), min(256, numbers))
 
 
-class Nodes(NamedTuple):
-    """A list of N lattice nodes."""
-
-    b: Tensor
-    t: Tensor
-    u: Tensor
+def suits_onednn(weight: Tensor) -> bool:
+    """Where torch's usual matrix product is MKL's, which on recent AMD cores has half the speed."""
+    mkl, onednn = torch.backends.mkl, torch.backends.mkldnn
+    has_both = mkl.is_available() and onednn.is_available() and bool(onednn.enabled)
+    return has_both and weight.is_cpu and weight.dtype == torch.float32
 
 
 class Joiner:
-    """activation(encoder_out[t] + predictor_out[u]) @ weight.T + bias, forward and back by hand."""
+    """hidden @ weight.T + bias. `kernels` is the rung's module for the hidden layer."""
 
     def __init__(
-        self,
-        activation: str,
-        encoder_out: Tensor,
-        predictor_out: Tensor,
-        weight: Tensor,
-        bias: Tensor,
+        self, kernels: ModuleType, activation: str, dropout: Dropout, *inputs: Tensor
     ) -> None:
-        self.T, self.rows = encoder_out.shape[1], predictor_out.shape[1]
-        self.by_frame = encoder_out.contiguous().flatten(0, 1)
-        self.by_row = predictor_out.contiguous().flatten(0, 1)
-        self.weight, self.bias, self.activation = weight, bias, activation
-        self.real = torch.promote_types(weight.dtype, torch.float32)
+        by_frame, by_row, self.weight, self.bias = self.inputs = inputs
+        self.kernels, self.layer = kernels, HiddenLayer(by_frame, by_row, activation, dropout)
+        self.size, self.by_onednn = tile_size(self.weight), suits_onednn(self.weight)
 
-    def tiles(self, wanted: Tensor) -> Iterator[Nodes]:
-        """The nodes that `wanted` (B, T, U+1) marks."""
-        size = tile_size(self.weight)
-        return (Nodes(*tile) for tile in wanted.nonzero().T.contiguous().split(size, 1))
+    def tiles(self, nodes: Tensor) -> Sequence[Tensor]:
+        return nodes.split(self.size) if len(nodes) else ()
 
-    def forward(self, nodes: Nodes) -> tuple[Tensor, Tensor]:
-        """The hidden layer (N, D) and the logits (N, V)."""
-        frames, rows = self.indices(nodes)
-        if self.weight.device.type == COMPILED_FOR:
-            from .cpu import hidden_layer  # Numba is imported on first use
+    def forward(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
+        """The hidden layer (n, D) and the logits (n, V)."""
+        hidden = self.kernels.activate(self.layer, nodes)
+        return hidden, self._linear(nodes, hidden, self.weight, self.bias)
 
-            hidden = hidden_layer(self.by_frame, self.by_row, frames, rows, self.activation)
-        else:
-            hidden = self.by_frame.index_select(0, frames).add_(self.by_row.index_select(0, rows))
-            hidden = hidden.relu_() if self.activation == "relu" else hidden.tanh_()
-        return hidden, torch.addmm(self.bias, hidden, self.weight.T)
-
-    def indices(self, nodes: Nodes) -> tuple[Tensor, Tensor]:
-        return nodes.b * self.T + nodes.t, nodes.b * self.rows + nodes.u
-
-    def zero_gradients(self) -> list[Tensor]:
-        """For encoder_out and predictor_out (flattened), weight and bias."""
-        inputs = self.by_frame, self.by_row, self.weight, self.bias
-        return [x.new_zeros(x.shape, dtype=self.real) for x in inputs]
+    def zero_gradients(
+        self, by_frame: bool, by_row: bool, weight: bool, bias: bool
+    ) -> list[Tensor | None]:
+        """A total for each input that wants one. The hidden layer's two come together."""
+        wanted = by_frame or by_row, by_frame or by_row, weight, bias
+        return [
+            x.new_zeros(x.shape, dtype=loss_dtype(x)) if wants else None
+            for x, wants in zip(self.inputs, wanted)
+        ]
 
     def backward(
-        self, nodes: Nodes, hidden: Tensor, upstream: Tensor, totals: list[Tensor]
+        self, nodes: Tensor, hidden: Tensor, upstream: Tensor, totals: list[Tensor | None]
     ) -> None:
-        """Add what follows from the logits' gradient (N, V) to the four totals."""
-        totals[3] += upstream.sum(0)
-        upstream = upstream.to(hidden.dtype)
-        totals[2] += upstream.T @ hidden
-        to_sum = upstream @ self.weight
-        if self.activation == "relu":
-            to_sum.mul_(hidden.ne_(0))
-        else:  # times 1 - hidden^2, in one pass
-            torch.ops.aten.tanh_backward(to_sum, hidden, grad_input=to_sum)
-        to_sum = to_sum.to(self.real)
-        for total, index in zip(totals, self.indices(nodes)):
-            total.index_add_(0, index, to_sum)
+        """Add what follows from the logits' gradient (n, V) to the totals."""
+        to_frame, to_row, to_weight, to_bias = totals
+        if to_bias is not None:
+            to_bias += upstream.sum(0, dtype=to_bias.dtype)
+        if to_weight is not None:
+            to_weight += self._linear(nodes, upstream.T, hidden.T)
+        if to_frame is not None:
+            to_hidden = self._linear(nodes, upstream, self.weight.T)
+            self.kernels.spread(self.layer, nodes, to_hidden, [to_frame, to_row])
+
+    def _linear(
+        self, nodes: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None = None
+    ) -> Tensor:
+        # oneDNN compiles and keeps half a megabyte for each new shape, so it gets whole tiles only.
+        if self.by_onednn and len(nodes) == self.size:
+            return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+        return F.linear(x, weight, bias)

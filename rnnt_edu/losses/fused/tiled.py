@@ -1,77 +1,77 @@
-"""The fused loss's two passes. Only the two arc scores of each node live between them."""
+"""The two passes of a fused loss, for any lattice and rung.
 
-import math
-from typing import Any, NamedTuple
+The joiner makes one tile of logits at a time, and the rung's own stages take it from there. Only
+the arcs' occupancy and the rows' normalisers live between the passes.
+"""
+
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from ...lattice import sum_paths
 from ...lattice.autograd import refuse_second_derivative
-from ..checks import Transcripts, real_steps
-from ..rnnt.lattice import Options, rnnt_lattice
+from ...lattice.plan import Plan
+from ...lattice.stages import Backend, poison
+from ..checks import real_steps
 from .joiner import Joiner
 
 SKIPPED = {torch.float32: 1e-7, torch.float64: 1e-15}
 """The backward pass skips nodes whose occupancy is below this.
 
-A node's gradient at the logits has an absolute sum of at most twice its occupancy, times
-1 + fastemit_lambda. So that much, for each node skipped, bounds what the gradient loses.
+A node's gradient at the logits has an absolute sum of at most twice its occupancy for each softmax,
+and FastEmit multiplies the tokens' part by 1 + lambda. That bounds what each skipped node loses.
 """
 
 
-class Settings(NamedTuple):
-    transcripts: Transcripts
-    options: Options
-    activation: str
-    clamp: float | None
-    backend: str
+def real_nodes(plan: Plan, by_frame: Tensor, by_row: Tensor) -> Tensor:
+    """The nodes that are not padding. The host knows how many, so a GPU need not be asked."""
+    real = (
+        real_steps(plan.frames, by_frame)[:, :, None] & real_steps(plan.tops + 1, by_row)[:, None]
+    )
+    return real.flatten().nonzero_static(size=int(plan.frames @ (plan.tops + 1)))[:, 0]
 
 
-def real_nodes(transcripts: Transcripts, encoder_out: Tensor, predictor_out: Tensor) -> Tensor:
-    """(B, T, U+1) which nodes are not padding."""
-    frames = real_steps(transcripts.frames, encoder_out)
-    return frames[:, :, None] & real_steps(transcripts.lengths + 1, predictor_out)[:, None]
+def visited_nodes(occupancy: Tensor) -> Tensor:
+    """The nodes that are not skipped, from their arcs' occupancy (B, T, W, K). NaN is kept."""
+    skipped = occupancy.sum(3).flatten() < SKIPPED[occupancy.dtype]
+    return skipped.logical_not_().nonzero()[:, 0]
 
 
 class TiledLoss(torch.autograd.Function):
-    """Losses (B,) from the settings, encoder_out, predictor_out, weight and bias."""
+    """Losses (B,). The inputs, by_frame, by_row, weight and bias, are for `make_joiner`."""
 
     @staticmethod
-    def forward(ctx: Any, settings: Settings, *inputs: Tensor) -> Tensor:
-        transcripts, options, activation, _, backend = settings
-        joiner = Joiner(activation, *inputs)
-        real = real_nodes(transcripts, *inputs[:2])
-        classes = transcripts.arc_classes(options.blank, real.device)
-        scores = real.new_zeros(*real.shape, 2, dtype=joiner.real)
-        for nodes in joiner.tiles(real):
-            log_probs = joiner.forward(nodes)[1].log_softmax(1, dtype=joiner.real)
-            scores[nodes] = log_probs.gather(1, classes[nodes.b, nodes.u])
-        log_total, occupancy = sum_paths(
-            rnnt_lattice(transcripts, options), scores, backend=backend
-        )
-        ctx.settings = settings
-        ctx.save_for_backward(occupancy, classes, real, log_total.isnan(), *inputs)
-        return 0.0 - log_total
+    def forward(
+        ctx: Any,
+        plan: Plan,
+        rung: Backend[Any],
+        make_joiner: Callable[..., Joiner],
+        clamp: float,
+        *inputs: Tensor,
+    ) -> Tensor:
+        joiner, tables = make_joiner(*inputs), rung.prepare(plan, inputs[0].device)
+        weights, overflow, normalisers = scored = rung.unscored(tables, joiner.weight)
+        for nodes in joiner.tiles(real_nodes(plan, *inputs[:2])):
+            rung.score_tile(tables, joiner.forward(nodes)[1], nodes, scored)
+        log_total, occupancy = rung.sweep(tables, weights, flow=any(ctx.needs_input_grad))
+        ctx.rung, ctx.tables, ctx.make_joiner, ctx.clamp = rung, tables, make_joiner, clamp
+        ctx.save_for_backward(occupancy, normalisers, overflow, *inputs)
+        return poison((0.0 - log_total).to(weights.dtype), overflow)
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         refuse_second_derivative()
-        _, options, activation, clamp, _ = ctx.settings
-        occupancy, classes, real, overflow, *inputs = ctx.saved_tensors
-        joiner = Joiner(activation, *inputs)
-        wanted = (occupancy.sum(3) >= SKIPPED[joiner.real]) | (real & overflow[:, None, None])
-        scale, totals = upstream.masked_fill(overflow, math.nan), joiner.zero_gradients()
-        flow = torch.stack(
-            [occupancy[..., 0], occupancy[..., 1] * (1 + options.fastemit_lambda)], 3
-        )
-        with torch.autocast(real.device.type, enabled=False):
-            for nodes in joiner.tiles(wanted):
+        occupancy, normalisers, overflow, *inputs = ctx.saved_tensors
+        rung, tables, joiner = ctx.rung, ctx.tables, ctx.make_joiner(*inputs)
+        visited = visited_nodes(rung.from_fronts(tables, occupancy, overflow))
+        rest = normalisers, occupancy, poison(upstream, overflow).contiguous(), ctx.clamp
+        totals = joiner.zero_gradients(*ctx.needs_input_grad[-4:])
+        with torch.autocast(upstream.device.type, enabled=False):
+            for nodes in joiner.tiles(visited):
                 hidden, logits = joiner.forward(nodes)
-                leaving = flow[nodes]
-                gradient = logits.softmax(1, dtype=joiner.real).mul_(leaving.sum(1, keepdim=True))
-                gradient.scatter_add_(1, classes[nodes.b, nodes.u], -leaving)
-                if clamp:
-                    gradient.clamp_(-clamp, clamp)
-                joiner.backward(nodes, hidden, gradient.mul_(scale[nodes.b, None]), totals)
-        return None, *(total.view(x.shape) for total, x in zip(totals, inputs))
+                gradient = rung.gradient_tile(tables, logits, nodes, *rest)
+                del logits
+                joiner.backward(nodes, hidden, gradient, totals)
+                del hidden, gradient  # so that the next tile can have their memory
+        return None, None, None, None, *totals
