@@ -3,7 +3,7 @@
 import functools
 import importlib
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -15,7 +15,7 @@ ENGINE_RUNGS = {"wavefront": ".wavefront", "numba": ".cpu", "cuda": ".cuda"}
 
 
 def load_backend(
-    name: str, device: torch.device, slow: Sequence[Backend[Any]] = ()
+    name: str, device: torch.device, slow: Iterable[Backend[Any]] = ()
 ) -> Backend[Any]:
     """The rung for tensors on `device`. `slow` holds a loss's own `paths` and `loops` rungs."""
     if name == "auto":

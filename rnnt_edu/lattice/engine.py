@@ -52,8 +52,19 @@ def lattice_loss(
         clamp: bounds each utterance's gradient on both sides.
         references: the loss's own `paths` and `loops` rungs, by name.
     """
-    check_clamp(clamp)
     plan = plan_for_logits(lattice, logits, normalise)
+    return plan_loss(plan, logits, backend, clamp, references)
+
+
+def plan_loss(
+    plan: Plan,
+    logits: Tensor,
+    backend: str,
+    clamp: float | None,
+    references: Mapping[str, Reference] | None,
+) -> Tensor:
+    """`lattice_loss`, once the plan is known to fit the logits."""
+    check_clamp(clamp)
     rung = load_backend(backend, logits.device, slow_rungs(references))
     flow = logits.requires_grad and torch.is_grad_enabled()
     return _LatticeLoss.apply(as_rows(logits), plan, rung, flow, float(clamp or math.inf))
@@ -67,7 +78,7 @@ class _LatticeLoss(torch.autograd.Function):
         ctx.rung, ctx.plan, ctx.clamp = rung, rung.prepare(plan, logits.device), clamp
         log_total, overflow, saved = rung.forward(ctx.plan, logits, flow=flow)
         ctx.save_for_backward(logits, overflow, *saved)
-        return poison(_ZERO.sub(log_total).to(loss_dtype(logits)), overflow)
+        return poison(_ZERO.sub(log_total), overflow)
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None, None, None]:
@@ -157,7 +168,7 @@ class _SumPaths(torch.autograd.Function):
         ctx.set_materialize_grads(False)  # so that an unused occupancy costs no second sweep
         if semiring == "max":  # a small change leaves the best path where it is
             ctx.mark_non_differentiable(occupancy)
-        return log_total.to(scores.dtype), occupancy
+        return log_total, occupancy
 
     @staticmethod
     def backward(

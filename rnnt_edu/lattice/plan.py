@@ -95,14 +95,17 @@ def _check_fit(plan: Plan, name: str, values: Tensor) -> None:
 
 def make_plan(lattice: Lattice, frame_axis: int, columns: int = 0, normalise: bool = True) -> Plan:
     """Tables for a frame axis of this length, and logits with this many columns (0 for scores)."""
-    lattice = check_lattice(lattice, frame_axis, columns)
+    return tabulate(check_lattice(lattice, frame_axis, columns), frame_axis, columns, normalise)
+
+
+def tabulate(lattice: Lattice, frame_axis: int, columns: int, normalise: bool) -> Plan:
+    """`make_plan` for a lattice that is sound already, and whose arrays nobody else holds."""
     frames, tops = lattice.frames, lattice.tops
     rows = max(tops.tolist()) + 1
     # An arc that is too long for every utterance never fits, and must not size the tables.
     kinds = tuple(
-        (min(a.dt, frame_axis + 1), min(a.du, rows), a.may_end)
-        + (a.bias, a.delay_penalty, a.gradient_scale)
-        for a in lattice.arcs
+        (min(dt, frame_axis + 1), min(du, rows), may_end, bias, penalty, scale)
+        for _, dt, du, _, _, bias, penalty, scale, may_end in lattice.arcs
     )
     splits = [0, columns]
     if columns and lattice.duration_columns:

@@ -5,7 +5,8 @@ them what the engine's rungs have built in: batches, padding, overflow and clamp
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import starmap
 
 import torch
 from torch import Tensor
@@ -74,5 +75,5 @@ class SlowRung(Wavefront):
             )
 
 
-def slow_rungs(references: Mapping[str, Reference] | None) -> list[SlowRung]:
-    return [SlowRung(*named) for named in (references or {}).items()]
+def slow_rungs(references: Mapping[str, Reference] | None) -> Iterator[SlowRung]:
+    return starmap(SlowRung, (references or {}).items())

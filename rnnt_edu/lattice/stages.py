@@ -42,7 +42,7 @@ class Scored(NamedTuple):
 
 class Swept(NamedTuple):
     log_total: Tensor
-    """(B,)."""
+    """(B,) in the weights' dtype."""
     occupancy: Tensor
     """By front, in the memory that held the weights. It is junk unless `flow` was asked for."""
 

@@ -33,7 +33,7 @@ class Wavefront(Backend[Plan]):
             weights.copy_(fronts.best_arcs(precise, beta))
         elif flow:
             weights.copy_(fronts.occupancy(precise, fronts.alpha(precise), beta))
-        return Swept(beta[:, 0, 0], weights)
+        return Swept(beta[:, 0, 0].to(weights.dtype, copy=True), weights)
 
     def gradient(
         self,

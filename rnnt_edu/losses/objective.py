@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from ..lattice import Lattice, lattice_loss
+from ..lattice import Lattice
+from ..lattice.engine import plan_loss
+from ..lattice.plan import tabulate
 from ..lattice.reference import Reference
 from .checks import Transcripts
 from .reduction import check_reduction, reduce
@@ -29,14 +31,9 @@ class Objective(NamedTuple):
         clamp: float | None = None,
     ) -> Tensor:
         check_reduction(reduction)
-        losses = lattice_loss(
-            self.lattice,
-            logits,
-            normalise=self.normalise,
-            backend=backend,
-            clamp=clamp,
-            references=self.references,
-        )
+        # The loss has checked all that the lattice was made from, under its own arguments' names.
+        plan = tabulate(self.lattice, logits.shape[1], logits.shape[-1], self.normalise)
+        losses = plan_loss(plan, logits, backend, clamp, self.references)
         return reduce(losses, self.transcripts.lengths, reduction, zero_infinity)
 
 
