@@ -17,7 +17,7 @@ from .references import references
 from .solutions import solutions
 
 _APPENDICES = ("notation", "conventions", "debugging", "solutions", "instructors", "references")
-_MANUAL_ENDS = ("api", "contributing")
+_MANUAL_STARTS, _MANUAL_ENDS = ("losses", "engine"), ("api", "contributing")
 
 
 def write_sources(chapters: list[Chapter], wheel: Path, folder: Path, *, draft: bool) -> None:
@@ -43,11 +43,11 @@ def write_sources(chapters: list[Chapter], wheel: Path, folder: Path, *, draft: 
 
 def _navigation(chapters: list[Chapter], pages: list[str]) -> str:
     """A page that is named nowhere here joins the manual."""
-    named = {"index", "preface", "losses", *_APPENDICES, *_MANUAL_ENDS}
+    named = {"index", "preface", *_MANUAL_STARTS, *_APPENDICES, *_MANUAL_ENDS}
     sections = {
         "Chapters": ["preface", *(f"chapters/{chapter.path.stem}" for chapter in chapters)],
         "Appendices": [page for page in _APPENDICES if page in pages],
-        "Manual": ["losses", *(page for page in pages if page not in named), *_MANUAL_ENDS],
+        "Manual": [*_MANUAL_STARTS, *(page for page in pages if page not in named), *_MANUAL_ENDS],
     }
     return "".join(_toctree(v, "hidden:", f"caption: {k}") for k, v in sections.items())
 

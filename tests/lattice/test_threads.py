@@ -1,5 +1,7 @@
 """Sharing a kernel's items among threads."""
 
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -25,6 +27,8 @@ def visit(visits, owners, fail_at, schedule):
 def source_of_threads(request, monkeypatch):
     if request.param == "pool":
         monkeypatch.setattr(threads, "_openmp", 0)
+    elif sys.platform == "linux":  # falling back to the pool would be a silent loss of speed
+        monkeypatch.setattr(threads, "_on_pool", lambda *_: pytest.fail("OpenMP was not found"))
 
 
 def visits_and_owners(monkeypatch, count, items, work, fail_at=-1):

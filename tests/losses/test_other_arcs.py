@@ -72,3 +72,13 @@ def test_multiblank_with_no_usable_big_blank_is_rnnt(backend, durations, blank):
 def test_bad_durations(function, options, message):
     with pytest.raises(ValueError, match=message):
         function(*tiny(), **options)
+
+
+@pytest.mark.parametrize("lengths", [[3, 0, 2], [0, 0, 0]], ids=str)
+def test_ctc_takes_targets_end_to_end_as_torch_does(lengths):
+    logits = torch.randn(3, 8, 5, generator=torch.Generator().manual_seed(0))
+    batch = torch.tensor([1, 1, 4, 2, 3])[: sum(lengths)], [8, 4, 6], lengths
+    expected = torch.nn.functional.ctc_loss(logits.log_softmax(2).transpose(0, 1), *batch)
+    torch.testing.assert_close(ctc_loss(logits, *batch, blank=0, reduction="mean"), expected)
+    with pytest.raises(ValueError, match="end to end, which target_lengths says are"):
+        ctc_loss(logits, [1] * 6, *batch[1:], blank=0)

@@ -8,6 +8,8 @@ the same utterances in every stage. That matters: moving numbers between two cor
 The threads are torch's own where possible. After each operation they spin for a while, waiting
 for the next, so in a training loop any other threads would find the cores busy. They never enter
 Python, because waiting for its lock takes as long as scoring thousands of nodes.
+In training on two cores, a plain pool makes the loss 1.6 to 1.9 times slower, and the whole step
+6% to 28% slower. The pool remains for Windows and for forked children.
 
 Numba's `parallel=True` is not used: one of its threading layers kills a forked data loader, and
 another aborts when two Python threads call it.
