@@ -7,6 +7,7 @@ import importlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from unittest.mock import patch
 
 import torch
 
@@ -212,6 +213,7 @@ def kernel_runs():
     """(dtype, call) pairs that between them launch every CUDA kernel in every dtype."""
     from rnnt_edu.losses.cif import kernel as cif
     from rnnt_edu.losses.cross_entropy import kernel
+    from rnnt_edu.losses.fused import tiled
     from rnnt_edu.losses.fused.hidden import ACTIVATIONS
 
     def fire(hidden):
@@ -225,7 +227,9 @@ def kernel_runs():
         shapes = (1, 2, 3), (1, 2, 3), (4, 3), (4,)
         inputs = [torch.zeros(shape, dtype=dtype, requires_grad=True) for shape in shapes]
         options = {"blank": 0, "activation": activation, "dropout": 0.1, "backend": "cuda"}
-        rnnt_edu.fused_rnnt_loss(*inputs, [[1]], [2], [1], **options).backward()
+        # Kernels that are compiled but not run leave no occupancy, so every node would be skipped.
+        with patch.dict(tiled.SKIPPED, dict.fromkeys(tiled.SKIPPED, -torch.inf)):
+            rnnt_edu.fused_rnnt_loss(*inputs, [[1]], [2], [1], **options).backward()
 
     for dtype in DTYPES:
         yield dtype, lambda d=dtype: (cross_entropy(d, 2), cross_entropy(d, 300))
