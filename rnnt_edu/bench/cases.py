@@ -13,6 +13,7 @@ import rnnt_edu
 from ..examples import Batch
 from . import sizes
 from .alignment import ctc_alignment
+from .fused import fused, fused_dropout, fused_multiblank, fused_tdt
 from .inputs import SUM, batch_for, find_k2, k2_boundary, node_bytes, normal, rnnt_peers, row_bytes
 from .steps import own_loss
 from .work import BESIDE, OURS, Setting, Shape, Work
@@ -136,28 +137,6 @@ def pruned(setting: Setting) -> Work:
     return Work((am, lm, logits), contenders)
 
 
-def fused(setting: Setting, peaked: bool = False) -> Work:
-    """A tanh joiner and the exact loss. Peers run the joiner in torch."""
-    (B, T, U, V), D = setting.shape, 640 if setting.device.type == "cuda" else 512
-    encoded, *rest = batch = batch_for(setting, B, T, D)
-    predicted, weight = (normal(setting, *s) for s in [(B, U + 1, D), (V, D)])
-    with torch.no_grad():
-        weight /= (3 * D) ** 0.5  # the spread that nn.Linear starts with
-        if peaked:
-            # One channel tells the blank whether the labels are ahead of the diagonal or behind.
-            pace = (batch.target_lengths / batch.logit_lengths)[:, None]
-            encoded[..., 0] = -pace * torch.arange(T, device=pace.device)
-            predicted[..., 0] = torch.arange(U + 1, device=pace.device)
-            weight[0, 0] = 10
-    inputs = encoded, predicted, weight, torch.zeros_like(weight[:, 0], requires_grad=True)
-
-    def unfused(loss: Callable[[Tensor], Tensor]) -> Tensor:
-        return loss(F.linear((encoded[:, :, None] + predicted[:, None]).tanh(), *inputs[2:]))
-
-    peers = {name: partial(unfused, loss) for name, loss in rnnt_peers(setting, batch).items()}
-    return Work(inputs, {OURS: partial(rnnt_edu.fused_rnnt_loss, *inputs, *rest, **SUM), **peers})
-
-
 def simple_apart(setting: Setting) -> Work:
     """The simple loss where float32 underflows, beside `rnnt_loss` on the logits that it avoids."""
     B, T, U, V = setting.shape
@@ -211,7 +190,7 @@ class Case(NamedTuple):
         return [Shape(*shape) for shape in on_gpu or self.cpu_shapes]
 
 
-FUSED_ON_GPU = [(32, 244, 96, 1024), (128, 244, 96, 1024)]
+FUSED_SHAPES = [(4, 300, 70, 500)], [(32, 244, 96, 1024), (128, 244, 96, 1024)]
 CASES = {
     "rnnt": Case(
         rnnt,
@@ -231,8 +210,11 @@ CASES = {
     "tdt": Case(tdt, [(8, 250, 60, 500)], [(32, 400, 80, 1024)]),
     "pruned": Case(pruned, [(4, 300, 70, 500)], [(32, 400, 80, 1024)], sizes.with_table),
     "simple-apart": Case(simple_apart, [(4, 300, 70, 500)]),
-    "fused": Case(fused, [(4, 300, 70, 500)], FUSED_ON_GPU),
-    "fused-peaked": Case(partial(fused, peaked=True), [(4, 300, 70, 500)], FUSED_ON_GPU),
+    "fused": Case(fused, *FUSED_SHAPES),
+    "fused-peaked": Case(partial(fused, peaked=True), *FUSED_SHAPES),
+    "fused-dropout": Case(fused_dropout, *FUSED_SHAPES),
+    "fused-multiblank": Case(partial(fused_multiblank, big_blanks=BIG_BLANKS), *FUSED_SHAPES),
+    "fused-tdt": Case(partial(fused_tdt, durations=DURATIONS), *FUSED_SHAPES),
     "cif": Case(cif, [(16, 300, 70, 512)], numbers=sizes.with_table),
     "arc-scores": Case(own_loss, [(4, 200, 50, 500)]),
     "entropy": Case(partial(own_loss, with_entropy=True), [(4, 200, 50, 500)]),
