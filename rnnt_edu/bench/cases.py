@@ -180,8 +180,7 @@ class Case(NamedTuple):
     prepare: Callable[[Setting], Work]
     cpu_shapes: Sizes
     cuda_shapes: Sizes | None = None
-    numbers: Callable[[Shape], int] = sizes.by_node
-    """How many numbers its largest input, or table, holds."""
+    least_bytes: Callable[[Setting], int] = sizes.by_node
     by_default: bool = True
     """Whether it runs when `--loss` is not given."""
 
@@ -190,7 +189,7 @@ class Case(NamedTuple):
         return [Shape(*shape) for shape in on_gpu or self.cpu_shapes]
 
 
-FUSED_SHAPES = [(4, 300, 70, 500)], [(32, 244, 96, 1024), (128, 244, 96, 1024)]
+FUSED = [(4, 300, 70, 500)], [(32, 244, 96, 1024), (128, 244, 96, 1024)], sizes.with_joiner
 CASES = {
     "rnnt": Case(
         rnnt,
@@ -203,23 +202,23 @@ CASES = {
         ],
         [(32, 150, 40, 28), (16, 1500, 300, 50), (32, 400, 80, 1024), (32, 150, 20, 5000)],
     ),
-    "ctc": Case(ctc, [(32, 400, 100, 29), (32, 400, 80, 1024)], numbers=sizes.with_table),
-    "ce": Case(cross_entropy, [(32, 1, 100, 5000)], numbers=sizes.by_label),
-    "ctc-ce": Case(joint, [(32, 400, 80, 1024)], numbers=sizes.with_table),
+    "ctc": Case(ctc, [(32, 400, 100, 29), (32, 400, 80, 1024)], None, sizes.with_table),
+    "ce": Case(cross_entropy, [(32, 1, 100, 5000)], None, sizes.by_label),
+    "ctc-ce": Case(joint, [(32, 400, 80, 1024)], None, sizes.with_table),
     "multiblank": Case(multiblank, [(8, 250, 60, 500)], [(32, 400, 80, 1024)]),
     "tdt": Case(tdt, [(8, 250, 60, 500)], [(32, 400, 80, 1024)]),
     "pruned": Case(pruned, [(4, 300, 70, 500)], [(32, 400, 80, 1024)], sizes.with_table),
-    "simple-apart": Case(simple_apart, [(4, 300, 70, 500)]),
-    "fused": Case(fused, *FUSED_SHAPES),
-    "fused-peaked": Case(partial(fused, peaked=True), *FUSED_SHAPES),
-    "fused-dropout": Case(fused_dropout, *FUSED_SHAPES),
-    "fused-multiblank": Case(partial(fused_multiblank, big_blanks=BIG_BLANKS), *FUSED_SHAPES),
-    "fused-tdt": Case(partial(fused_tdt, durations=DURATIONS), *FUSED_SHAPES),
-    "cif": Case(cif, [(16, 300, 70, 512)], numbers=sizes.with_table),
+    "simple-apart": Case(simple_apart, [(4, 300, 70, 500)], None, sizes.built_logits),
+    "fused": Case(fused, *FUSED),
+    "fused-peaked": Case(partial(fused, peaked=True), *FUSED),
+    "fused-dropout": Case(fused_dropout, *FUSED),
+    "fused-multiblank": Case(partial(fused_multiblank, big_blanks=BIG_BLANKS), *FUSED),
+    "fused-tdt": Case(partial(fused_tdt, durations=DURATIONS), *FUSED),
+    "cif": Case(cif, [(16, 300, 70, 512)], None, sizes.with_table),
     "arc-scores": Case(own_loss, [(4, 200, 50, 500)]),
     "entropy": Case(partial(own_loss, with_entropy=True), [(4, 200, 50, 500)]),
-    "align": Case(ctc_alignment, [(32, 500, 150, 32), (1, 3000, 900, 32)], numbers=sizes.by_frame),
+    "align": Case(ctc_alignment, [(32, 500, 150, 32), (1, 3000, 900, 32)], None, sizes.alignment),
     "align-hour": Case(
-        ctc_alignment, [(1, 180_000, 50_000, 32)], numbers=sizes.by_frame, by_default=False
+        ctc_alignment, [(1, 180_000, 50_000, 32)], None, sizes.alignment, by_default=False
     ),
 }

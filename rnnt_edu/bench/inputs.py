@@ -37,6 +37,13 @@ def find_k2(setting: Setting) -> ModuleType | None:
     return peer if runs_here and setting.dtype == torch.float32 else None
 
 
+def find_torchaudio(setting: Setting) -> ModuleType | None:
+    """torchaudio, if it is installed and its RNN-T loss can take this dtype and shape."""
+    B, T, U, V = setting.shape
+    fits = setting.dtype != torch.bfloat16 and B * T * (U + 1) * V < 2**31  # its indices are int32
+    return find_peer("torchaudio") if fits else None
+
+
 def k2_boundary(batch: Batch) -> Tensor:
     zeros = torch.zeros_like(batch.logit_lengths)
     return torch.stack([zeros, zeros, batch.target_lengths, batch.logit_lengths], 1)
@@ -48,9 +55,7 @@ def rnnt_peers(setting: Setting, batch: Batch) -> dict[str, Callable[[Tensor], T
     if fast_rnnt := find_k2(setting):
         k2_arguments = batch.targets, 0, k2_boundary(batch)
         peers["fast_rnnt"] = lambda x: fast_rnnt.rnnt_loss(x, *k2_arguments, reduction="sum")
-    B, T, U, V = setting.shape
-    fits = setting.dtype != torch.bfloat16 and B * T * (U + 1) * V < 2**31  # its indices are int32
-    if (torchaudio := find_peer("torchaudio")) and fits:
+    if torchaudio := find_torchaudio(setting):
         integers = [tensor.int() for tensor in batch[1:]]
         losses = partial(torchaudio.functional.rnnt_loss, blank=0, reduction="none")
         # Its own sum would overflow float16.

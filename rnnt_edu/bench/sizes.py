@@ -1,32 +1,50 @@
-"""Refusing a shape that cannot fit, before anything is allocated."""
+"""The least bytes that a row of the benchmark holds, so that a shape can be refused in advance."""
 
 import os
 
 import torch
 
-from .work import Shape
+from .inputs import find_k2, find_torchaudio
+from .work import Setting
 
-BYTES_PER_NUMBER = 32
-"""The bytes that a row holds for each number of its largest input: the input and its gradient
-in float32 and again in float64, and their difference. A peer needs more."""
-
-
-def by_node(shape: Shape) -> int:
-    """The numbers in a transducer's logits."""
-    return shape.B * shape.T * (shape.U + 1) * shape.V
+CHECKED = 32
+"""For each number of an input: it and its gradient, again in float64, and the difference."""
 
 
-def by_frame(shape: Shape) -> int:
-    return shape.B * shape.T * shape.V
+def by_node(setting: Setting) -> int:
+    B, T, U, V = setting.shape
+    return CHECKED * B * T * (U + 1) * V
 
 
-def by_label(shape: Shape) -> int:
-    return shape.B * shape.U * shape.V
+def by_label(setting: Setting) -> int:
+    B, _, U, V = setting.shape
+    return CHECKED * B * U * V
 
 
-def with_table(shape: Shape) -> int:
-    """For a loss that holds a row for each frame and label, and a number or two for each node."""
-    return by_frame(shape) + by_label(shape) + shape.B * shape.T * shape.U
+def with_table(setting: Setting) -> int:
+    """A row of input for each frame or label, and a few numbers for each node."""
+    B, T, U, V = setting.shape
+    return CHECKED * B * (max(T, U) * V + T * U)
+
+
+def built_logits(setting: Setting) -> int:
+    """The same, beside the logits of every node and their gradient."""
+    B, T, U, V = setting.shape
+    return with_table(setting) + 8 * B * T * (U + 1) * V
+
+
+def with_joiner(setting: Setting) -> int:
+    """Only the peers hold every node's logits and hidden layer, which has at least 512 units."""
+    B, T, U, V = setting.shape
+    ours = with_table(setting._replace(shape=setting.shape._replace(V=512))) + CHECKED * 512 * V
+    has_peer = find_k2(setting) or find_torchaudio(setting)
+    return ours + (2 * setting.dtype.itemsize * B * T * (U + 1) * (V + 512) if has_peer else 0)
+
+
+def alignment(setting: Setting) -> int:
+    """Logits, again in float64, and the checkpoints of the sweep."""
+    B, T, U, V = setting.shape
+    return B * (12 * T * V + 16 * round((T * U) ** (2 / 3)))
 
 
 def memory_of(device: torch.device) -> int:
@@ -39,9 +57,11 @@ def memory_of(device: torch.device) -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
-def refuse_too_large(loss: str, shape: Shape, numbers: int, device: torch.device) -> None:
-    if (needed := BYTES_PER_NUMBER * numbers) > (memory := memory_of(device)):
-        raise ValueError(
-            f"{loss} at --shape {shape} needs at least {needed / 1e9:,.0f} GB to check and time "
-            f"it, and {device} has {memory / 1e9:,.0f} GB; choose a smaller shape or another --loss"
-        )
+def shortfall(loss: str, setting: Setting, needed: int) -> str | None:
+    """Why the row cannot run on this device, if it cannot."""
+    if needed <= (memory := memory_of(setting.device)):
+        return None
+    return (
+        f"{loss} at {setting.shape} needs at least {needed / 1e9:,.0f} GB to check and time it, "
+        f"and the {setting.device.type} device has {memory / 1e9:,.0f} GB"
+    )

@@ -57,7 +57,16 @@ def test_a_shape_that_cannot_fit_is_refused_with_its_size_before_any_row_runs(lo
     assert main(["bench", "--device", "cpu", "--loss", loss, "--shape", *shapes]) == 1
     output = capsys.readouterr()
     assert not output.out
-    assert re.search(rf"{loss} at --shape {shapes[1]} needs at least [\d,]+ GB", output.err)
+    assert re.search(rf"{loss} at {shapes[1]} needs at least [\d,]+ GB", output.err)
+
+
+def test_a_standard_shape_that_cannot_fit_does_not_stop_the_others(monkeypatch, capsys):
+    monkeypatch.setattr("rnnt_edu.bench.sizes.memory_of", lambda _: 10**6)
+    monkeypatch.setattr("rnnt_edu.bench.measure.measure", lambda _, s, __: {"shape": s.shape})
+    monkeypatch.setitem(CASES, "ce", CASES["ce"]._replace(cpu_shapes=[(99,) * 4, (2,) * 4]))
+    assert main(["bench", "--device", "cpu", "--loss", "ce", "--json"]) == 0
+    output = capsys.readouterr()
+    assert json.loads(output.out)["shape"] == [2] * 4 and "ce at 99,99,99,99 needs" in output.err
 
 
 def test_the_hour_runs_only_when_it_is_named(monkeypatch, capsys):

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 
 
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     from ...bench import report
     from ...bench.cases import CASES
     from ...bench.measure import measure
-    from ...bench.sizes import refuse_too_large
+    from ...bench.sizes import shortfall
     from ...bench.work import Setting, Shape
 
     if unknown := set(args.loss or ()) - set(CASES):
@@ -56,16 +57,20 @@ def run(args: argparse.Namespace) -> None:
         )
     device = torch.device(args.device or ("cuda" if torch.cuda.is_available() else "cpu"))
     losses = args.loss or [loss for loss, case in CASES.items() if case.by_default]
-    wanted = [
-        (loss, Shape(*s)) for loss in losses for s in args.shape or CASES[loss].shapes(device)
-    ]
-    for loss, sizes in wanted:
-        refuse_too_large(loss, sizes, CASES[loss].numbers(sizes), device)
+    wanted = []
+    for loss in losses:
+        for sizes in args.shape or CASES[loss].shapes(device):
+            setting = Setting(Shape(*sizes), device, getattr(torch, args.dtype), args.ragged)
+            if not (problem := shortfall(loss, setting, CASES[loss].least_bytes(setting))):
+                wanted.append((loss, setting))
+            elif args.shape:
+                raise ValueError(f"{problem}; choose a smaller --shape or another --loss")
+            else:
+                print(f"Left out: {problem}", file=sys.stderr)
     if not args.json:
         print(report.heading(device))
     rows = []
-    for loss, sizes in wanted:
-        setting = Setting(sizes, device, getattr(torch, args.dtype), args.ragged)
+    for loss, setting in wanted:
         rows.append({"loss": loss} | measure(CASES[loss].prepare, setting, args.seconds))
         print(json.dumps(rows[-1]) if args.json else report.table_rows(rows[-1]), flush=True)
     if args.plot:
