@@ -12,7 +12,7 @@ from typing import NamedTuple
 import torch
 
 from ..lattice.plan import ALIGNMENT
-from ..losses.fused.joiner import TILE_NUMBERS
+from ..losses.fused.joiner import TILE_NUMBERS, suits_onednn
 
 PARTS = ("logits and their gradient", "activations", "tables", "other")
 
@@ -37,10 +37,13 @@ class Format(NamedTuple):
     simple: int
     """Bytes in one of the simple loss's exponentials or scores."""
     tile_numbers: int
+    onednn: bool = False
+    """Whether oneDNN multiplies whole tiles. It copies a transposed one first."""
 
 
+_ONEDNN = suits_onednn(torch.empty(0, dtype=torch.float32, device="cpu"))
 FORMATS = {
-    "float32, CPU": Format("cpu", 4, 4, 4, TILE_NUMBERS["cpu"]),
+    "float32, CPU": Format("cpu", 4, 4, 4, TILE_NUMBERS["cpu"], _ONEDNN),
     "float64, CPU": Format("cpu", 8, 8, 8, TILE_NUMBERS["cpu"]),
     "float32, GPU": Format("cuda", 4, 4, 8, TILE_NUMBERS["cuda"]),
     "16-bit, GPU": Format("cuda", 2, 4, 8, TILE_NUMBERS["cuda"]),
@@ -70,13 +73,14 @@ def _pruned(sweep: Moment, kept: Moment, simple_gradient: Moment) -> list[Moment
     """The arguments are what a device adds: to the simple sweep, after it, and on the way back."""
     halves = _other(1, "vectors V total") + _other(1, "vectors V simple")  # and their exponentials
     sums, occupancy = _tables(1, "nodes simple"), _tables(2, "nodes simple")
+    by_front = _tables(2, "B cells simple")
     band = _tables(16, "banded")  # its rows, and the index that gathers them
     joiner = _stored_joiner("banded", "band_cells")
     # The joiner's gradient comes first, and leaves these behind.
     after = _activations(1, "banded D number") + _other(1, "vectors D number")
     projections = _other(2, "B longer D number") + _other(1, "vectors V number")
     return [
-        halves + sums + 2 * occupancy + _tables(2, "B cells simple") + sweep,
+        *(halves + sums + occupancy + by_front + more for more in (sweep, occupancy)),
         *(halves + sums + occupancy + kept + band + moment for moment in joiner),
         after + halves + sums + kept + 3 * occupancy,
         after + halves + sums + 2 * occupancy + _other(1, "vectors V simple") + simple_gradient,
@@ -84,28 +88,21 @@ def _pruned(sweep: Moment, kept: Moment, simple_gradient: Moment) -> list[Moment
     ]
 
 
-def _fused_on_cpu() -> list[Moment]:
-    """A tile's tensors live until the next tile's have been made."""
-    forwards = _tables(4, "nodes total") + _tables(25, "nodes")  # 25 for a mask and a list of nodes
-    backwards = _tables(4, "nodes total") + _tables(2, "nodes") + _tables(24, "kept") + _TOTALS
-    hidden, indices = _activations(1, "back_tile D number"), _tables(40, "back_tile")
-    tile = _logits(2, "back_tile V number") + hidden + indices
-    following = _logits(1, "next_tile V number") + _activations(1, "next_tile D number")
-    return [
-        forwards + _logits(1, "last_tile V number") + _tables(2, "B cells total") + _BETAS,
-        *(backwards + tile + more for more in (hidden, _other(1, "V D number"), following)),
-    ]
-
-
-def _fused_on_gpu() -> list[Moment]:
-    """Every tile uses the same two tensors."""
-    held = _tables(2, "B cells total") + _tables(2, "nodes total")
-    held += _other(1, "padded vectors D number") + _other(1, "padded V D number")
-    forwards = _tables(13, "nodes") + _logits(1, "tile V number") + _activations(1, "tile D number")
+def _fused(copies: Moment, sweep: Moment, tile_gradient: Moment) -> list[Moment]:
+    """The arguments are what a device adds: throughout, to the sweep, and to a tile's stage 3."""
+    held = _tables(2, "B cells total") + _tables(2, "nodes total") + copies
+    listed, visited = _tables(8, "nodes"), _tables(8, "kept")  # the nodes' numbers
     hidden = _activations(1, "back_tile D number")
-    backwards = _tables(1, "nodes total") + _tables(12, "kept") + _TOTALS
-    backwards += _logits(1, "back_tile V number") + hidden
-    return [held + forwards, held + backwards + hidden, held + backwards + _other(1, "V D number")]
+    tile = held + visited + _TOTALS + hidden + _logits(1, "back_tile V number")
+    return [
+        held + listed + _activations(1, "tile D number") + _logits(1, "tile V number"),
+        held + listed + sweep,
+        held + _tables(3, "nodes total") + _tables(1, "nodes"),  # finding the nodes to visit
+        held + _tables(2, "nodes total") + _tables(1, "nodes") + visited,
+        tile + tile_gradient,
+        tile + _other(1, "V D number") + _logits(1, "copied V number"),
+        tile + hidden,
+    ]
 
 
 _BETAS = _tables(8, "sweepers cells")  # each of a CPU's threads has a table in float64
@@ -113,7 +110,14 @@ _TOTALS = _other(1, "vectors D total") + _other(1, "V D total")
 _FULL = _stored_joiner("nodes", "cells")
 _NARROWED = _tables(2, "nodes total")  # a GPU's simple loss is float64, and returns a copy
 
-_ON_CPU = {"full": _FULL, "pruned": _pruned(_BETAS, [], []), "fused": _fused_on_cpu()}
+_PADDED = _other(1, "padded vectors D number") + _other(1, "padded V D number")
+_TILE_GRADIENT = _logits(1, "back_tile V number") + _tables(2, "back_tile total")  # not in place
+
+_ON_CPU = {
+    "full": _FULL,
+    "pruned": _pruned(_BETAS, [], []),
+    "fused": _fused([], _BETAS, _TILE_GRADIENT),
+}
 _PYTHON = _other(12_000, "one")  # its own objects, which count only at the smallest sizes
 
 MOMENTS = {
@@ -121,7 +125,7 @@ MOMENTS = {
     "cuda": {
         "full": _FULL,
         "pruned": _pruned([], _NARROWED, _other(1, "B longer V total")),
-        "fused": _fused_on_gpu(),
+        "fused": _fused(_PADDED, [], []),
     },
 }
 
@@ -149,10 +153,9 @@ def factors(B: int, T: int, U: int, V: int, D: int, W: int, form: Format) -> dic
         "band_cells": cells(min(band * T / (T + U) + 1, T + 1)),
         "sweepers": min(B, threads),
         "tile": min(nodes, tile),
-        "last_tile": (nodes - 1) % tile + 1,
         "kept": kept,  # the nodes that the fused loss computes again
         "back_tile": min(kept, tile),
-        "next_tile": min(max(kept - tile, 0), tile),
+        "copied": tile if form.onednn and kept >= tile else 0,
         "padded": int(
             (V * form.number) % 16 + (D * form.number) % 16 > 0
         ),  # a GPU then makes copies

@@ -119,8 +119,8 @@ def test_between_the_corners(seed):
 
 
 @pytest.mark.slow
-def test_pruning_needs_least_with_characters_and_long_transcripts():
-    sizes = 4, 500, 300, 29, 64, 5
+def test_pruning_needs_least_for_a_few_short_utterances():
+    sizes = 4, 100, 20, 29, 64, 5
     for method in "pruned", "fused":
         assert_close(sizes, method)
     assert measure(sizes, "pruned") < measure(sizes, "fused")

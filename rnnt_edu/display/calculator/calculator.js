@@ -19,9 +19,8 @@ function factors({ B, T, U, V, D, W }, format, threads) {
     band_cells: cells(min((band * T) / (T + U) + 1, T + 1)),
     sweepers: min(B, threads),
     tile: min(nodes, tile),
-    last_tile: ((nodes - 1) % tile) + 1,
     back_tile: min(kept, tile),
-    next_tile: clamp(kept - tile, 0, tile),
+    copied: format.onednn && kept >= tile ? tile : 0,
     padded: Number(((V * format.number) % 16) + ((D * format.number) % 16) > 0),
   };
 }
