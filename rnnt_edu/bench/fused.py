@@ -56,6 +56,7 @@ def fused(setting: Setting, peaked: bool = False) -> Work:
 
 
 def fused_dropout(setting: Setting) -> Work:
+    """The peers are spared the dropout."""
     problem = draw(setting)
     loss = problem.ours(rnnt_edu.fused_rnnt_loss, dropout=DROPOUT)
 
@@ -64,7 +65,7 @@ def fused_dropout(setting: Setting) -> Work:
             torch.default_generator.manual_seed(0)
             return loss()
 
-    return Work(problem.inputs, {OURS: ours})
+    return Work(problem.inputs, {OURS: ours}, baselines=problem.peers)
 
 
 def fused_multiblank(setting: Setting, big_blanks: Sequence[int]) -> Work:
@@ -75,10 +76,10 @@ def fused_multiblank(setting: Setting, big_blanks: Sequence[int]) -> Work:
     problem = draw(setting, labels=labels)
     options = {"blank": -1, "big_blank_durations": big_blanks, "sigma": SIGMA}
     ours = problem.ours(rnnt_edu.fused_multiblank_loss, **options)
-    return Work(problem.inputs, {OURS: ours})
+    return Work(problem.inputs, {OURS: ours}, baselines=problem.peers)
 
 
 def fused_tdt(setting: Setting, durations: Sequence[int]) -> Work:
     problem = draw(setting, durations=len(durations))
     ours = problem.ours(rnnt_edu.fused_tdt_loss, durations=durations, sigma=SIGMA)
-    return Work(problem.inputs, {OURS: ours})
+    return Work(problem.inputs, {OURS: ours}, baselines=problem.peers)

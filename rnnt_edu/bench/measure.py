@@ -106,14 +106,15 @@ def measure(prepare: Callable[[Setting], Work], setting: Setting, seconds: float
         work, prepare(setting._replace(exact=True))
     )
     timed: dict[str, Callable[[], object]]
-    timed = {name: partial(forward_and_backward, work, f) for name, f in work.contenders.items()}
+    entrants = work.contenders | (work.baselines or {})
+    timed = {name: partial(forward_and_backward, work, f) for name, f in entrants.items()}
     memory = {name: peak_bytes(function, device) / 1e6 for name, function in timed.items()}
     if work.beside:
         timed[BESIDE] = partial(forward_and_backward, work, work.beside)
     if work.real_bytes:
         timed[FLOOR] = three_passes(work.real_bytes, device)
     times = median_seconds(timed, device, seconds)
-    peers = [times[name] for name in work.contenders if name != OURS]
+    peers = [times[name] for name in entrants if name != OURS]
     return {
         "shape": list(setting.shape),
         "ragged": setting.ragged,

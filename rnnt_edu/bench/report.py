@@ -8,7 +8,7 @@ import torch
 from .work import OURS, PEERS, find_peer
 
 Row = dict[str, Any]
-COLUMNS = "{:<14}{:<20}{:<14}{:>10}{:>10}{:>10}{:>9}"
+COLUMNS = "{:<18}{:<20}{:<14}{:>10}{:>10}{:>10}{:>9}"
 
 
 def hardware(device: torch.device) -> str:
@@ -35,6 +35,8 @@ def table_rows(row: Row) -> str:
     for name, time in times.items():
         cells = [f"{time:,.2f}", f"{time / times[OURS]:.2f}x", "", ""]
         if name in row["megabytes"]:
-            cells[2:] = f"{row['megabytes'][name]:,.1f}", f"{row['gradient_error'][name]:.0e}"
+            cells[2] = f"{row['megabytes'][name]:,.1f}"
+        if name in row["gradient_error"]:
+            cells[3] = f"{row['gradient_error'][name]:.0e}"
         lines.append(COLUMNS.format(*(title(row) if name == OURS else ("", "")), name, *cells))
     return "\n".join(line.rstrip() for line in lines)

@@ -40,6 +40,8 @@ class Work(NamedTuple):
     """The size of the inputs without padding, or 0 where memory is not what limits speed."""
     beside: Callable[[], Tensor] | None = None
     """For a loss that has no peer: our RNN-T loss on the same logits, to time beside it."""
+    baselines: dict[str, Callable[[], Tensor]] | None = None
+    """Peers at the nearest loss that they have: timed and weighed, but not checked against ours."""
 
 
 def find_peer(name: str) -> ModuleType | None:
