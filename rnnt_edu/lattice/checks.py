@@ -41,7 +41,11 @@ def check_integer(name: str, value: int) -> int:
 
 def check_number(name: str, value: float, low: float = -math.inf, high: float = math.inf) -> None:
     """`value` is finite and lies in low..high."""
-    if not (math.isfinite(value) and low <= value <= high):
+    try:
+        is_finite = math.isfinite(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}; expected a number") from None
+    if not (is_finite and low <= value <= high):
         raise ValueError(f"{name} is {value}; expected a finite number in [{low}, {high}]")
 
 

@@ -66,7 +66,7 @@ def test_multiblank_with_no_usable_big_blank_is_rnnt(backend, durations, blank):
         (tdt_loss, {"blank": 0, "durations": [-1, 1]}, "each at least 0"),
         (tdt_loss, {"blank": 0, "durations": [0]}, "one of at least 1"),
         (tdt_loss, {"blank": 0, "durations": [0, 1]}, r"is 4 .*out of range"),
-        (tdt_loss, {"blank": 0, "durations": range(5)}, "logits has 5 columns"),
+        (tdt_loss, {"blank": 0, "durations": range(5)}, "logits have 5 columns"),
     ],
 )
 def test_bad_durations(function, options, message):

@@ -13,6 +13,7 @@ import torch
 
 import rnnt_edu
 from tests import standin
+from tests.standin.report import assemble
 
 
 def host_microseconds(backend):
@@ -35,15 +36,15 @@ def host():
     print(f"host time {cuda:.0f} us: {cuda / cpu:.2f}x the whole call on the CPU, {cpu:.0f} us")
 
 
-def instructions():
+def instructions(architecture=90):
     """A lower bound on warp instructions: moves are left out, and diverging paths count once."""
-    standin.install()
+    standin.install(int(architecture))
     from rnnt_edu.lattice import cuda as rung
 
     ctypes.c_int.in_dll(standin.threads(), "check_races").value = 0
     visits = (ctypes.c_uint64 * 2048).in_dll(standin.threads(), "warp_visits")
-    rung.SIZES, launch = rung.SIZES._replace(busy_threads=1), rung.Kernel.__call__
-    B, T, U = 2, 60, 31  # a front is one warp
+    launch = rung.Kernel.__call__
+    B, T, U = 2, 60, 40
 
     def counted(kernel, *args):
         launch(kernel, *args)
@@ -53,7 +54,9 @@ def instructions():
         unit, count = (
             ("front", 2 * B * (T + U + 1)) if name == "sweep" else ("row", B * T * (U + 1))
         )
-        print(f"  {name:9}{sum(c * n for c, n in zip(costs, visits)) / count:7.0f} for each {unit}")
+        each = sum(c * n for c, n in zip(costs, visits)) / count
+        registers = assemble(compiled.library.standin.ptx)["registers"]
+        print(f"  {name:9}{each:7.0f} for each {unit}, in {registers} registers")
 
     rung.Kernel.__call__ = counted
     for dtype, V in [(torch.float32, 29), (torch.float32, 1024), (torch.float16, 1024)]:
@@ -64,4 +67,4 @@ def instructions():
 
 
 if __name__ == "__main__":
-    {"host": host, "instructions": instructions}[sys.argv[1]]()
+    {"host": host, "instructions": instructions}[sys.argv[1]](*sys.argv[2:])

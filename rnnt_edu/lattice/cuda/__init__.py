@@ -33,11 +33,12 @@ class Sizes(NamedTuple):
     shared_cells: int
     """The largest ring that a sweep keeps in shared memory."""
     busy_threads: int
-    """About as many threads as a GPU runs at once."""
+    """How many threads, each waiting for its four chunks, keep a GPU's memory busy: 3 TB/s for
+    700 ns is 2 MB."""
     max_blocks: int
 
 
-GPU = Sizes(32, (2, 8, 32), 128, 512, shared_cells=4096, busy_threads=1 << 17, max_blocks=1 << 16)
+GPU = Sizes(32, (2, 8, 32), 128, 512, shared_cells=4096, busy_threads=1 << 15, max_blocks=1 << 16)
 # Small enough that tiny inputs cross every boundary: of a warp, a block, a tile and the ring.
 SIMULATOR = Sizes(2, (1, 2), 4, 4, shared_cells=64, busy_threads=32, max_blocks=2)
 SIZES = SIMULATOR if SIMULATED else GPU
@@ -64,10 +65,10 @@ def row_launcher(
     """
     rows, V = logits.shape
     tiles = V * logits.element_size() / (LOADS * CHUNK_BYTES)
-    wanted = max(tiles / 4, arcs / 4, min(SIZES.busy_threads / rows, LOADS * tiles))
+    wanted = max(tiles / 8, arcs / 4, min(SIZES.busy_threads / rows, LOADS * tiles))
     size = next((size for size in SIZES.teams if size >= wanted), SIZES.teams[-1])
     kernel = make_kernel(logits.dtype, Teams(size, SIZES.row_block))
-    return functools.partial(kernel, *grid_for(rows * size))
+    return functools.partial(kernel, math.ceil(rows * size / SIZES.row_block), SIZES.row_block)
 
 
 def arcs_in_row(plan: Plan, R: int) -> int:
@@ -81,6 +82,10 @@ def no_arcs(plan: SentPlan, dtype: torch.dtype, fill: float = -math.inf) -> tupl
     return weights, weights.new_zeros(shape[0], dtype=torch.bool)
 
 
+def _bound(clamp: float) -> float | None:
+    return clamp if clamp < math.inf else None
+
+
 def _sweep(
     plan: SentPlan, weights: Tensor, occupancy: Tensor | None, semiring: int, flow: bool
 ) -> Swept:
@@ -88,10 +93,10 @@ def _sweep(
     fronts, rows = 1 << plan.host.reach.bit_length(), 1 << (J - 1).bit_length()
     on_chip = fronts * rows <= SIZES.shared_cells
     spare = None if on_chip else weights.new_empty(B, fronts * rows, dtype=torch.float64)
-    sizes = SIZES.shared_cells * on_chip, SIZES.sweep_block
+    sizes = fronts, SIZES.shared_cells * on_chip, SIZES.sweep_block
     kernel, totals = sweep_kernel(weights.dtype, K, semiring, *sizes), weights.new_empty(B)
     threads = min(math.ceil(J / SIZES.warp) * SIZES.warp, SIZES.sweep_block)
-    kernel(B, threads, plan, weights, occupancy, spare, fronts, rows, flow, totals)
+    kernel(B, threads, plan, weights, occupancy, spare, flow, totals)
     return Swept(totals, weights)
 
 
@@ -124,7 +129,7 @@ class Cuda(Backend[SentPlan]):
         table, R = as_table(logits), logits.shape[2]
         result = torch.empty_like(table)
         launch = row_launcher(gradient_kernel, table, arcs_in_row(plan.host, R))
-        launch(plan, table, None, R, normalisers, flow, scale.contiguous(), clamp, result)
+        launch(plan, table, None, R, normalisers, flow, scale.contiguous(), _bound(clamp), result)
         return result.view(logits.shape)
 
     def unscored(self, plan: SentPlan, like: Tensor) -> Scored:
@@ -148,7 +153,9 @@ class Cuda(Backend[SentPlan]):
         clamp: float,
     ) -> Tensor:
         launch = row_launcher(gradient_kernel, logits, len(plan.host.steps))
-        launch(plan, logits, nodes, plan.host.width, normalisers, flow, scale, clamp, logits)
+        launch(
+            plan, logits, nodes, plan.host.width, normalisers, flow, scale, _bound(clamp), logits
+        )
         return logits
 
     def covariance(self, plan: SentPlan, occupancy: Tensor, costs: Tensor) -> Tensor:

@@ -45,14 +45,16 @@ def slot(ring: Ring, n: int, u: int) -> int:
 
 @functools.cache
 def sweep_kernel(
-    dtype: torch.dtype, K: int, semiring: int, shared_cells: int, block: int
+    dtype: torch.dtype, K: int, semiring: int, FRONTS: int, shared_cells: int, block: int
 ) -> Kernel:
-    """The sweep for K kinds of arc. Its ring is in shared memory, or in `spare` if that is 0."""
-    _, real, _, _, exp = FORMATS[dtype]
-    zero, one, ON_CHIP = real(0), real(1), shared_cells > 0
-    negligible = scalars.NEGLIGIBLE_64 if dtype == torch.float64 else scalars.NEGLIGIBLE_32
+    """The sweep for K kinds of arc. Its ring is in shared memory, or in `spare` if that is 0.
 
-    IS_CHANGE = semiring == EXPECTATION
+    The ring holds FRONTS fronts, which is more than any arc crosses.
+    """
+    _, real, _, _, exp = FORMATS[dtype]
+    zero, one, ON_CHIP, ROWS = real(0), real(1), shared_cells > 0, shared_cells // FRONTS
+    negligible = scalars.NEGLIGIBLE_64 if dtype == torch.float64 else scalars.NEGLIGIBLE_32
+    log1p, IS_CHANGE = FORMATS[dtype].log1p, semiring == EXPECTATION
 
     # Each gives beta at one cell, from its arcs' weight + beta, and fills in their shares.
     @device_function
@@ -65,13 +67,13 @@ def sweep_kernel(
         origin = 0.0 if peak == -math.inf else peak
         for k in range(K):
             terms[k] = exp(real(onward[k] - origin))
-        best, rest = terms[0], zero  # the largest term is 1, and would round away the rest
+        best, rest = terms[0], -zero  # the largest term is 1, and would round away the rest
         for k in range(1, K):
             best, rest = max(best, terms[k]), rest + min(best, terms[k])
         inverse = one / (one + rest)
         for k in range(K):
             shares[n, k, j] = terms[k] * inverse
-        return peak + math.log1p(rest)
+        return peak + log1p(rest)
 
     @device_function
     def keep_best(onward: Array, weights: Array, shares: Array, n: int, j: int) -> float:
@@ -102,69 +104,68 @@ def sweep_kernel(
         shares: Array, out: Array, ring: Ring, lowest: Array, dn: Array, du: Array, n: int, u: int
     ) -> float:
         """The flow into one node. That of each arc into it goes to `out`."""
-        cells, flows = memory.local.array(K, int32), memory.local.array(K, np.float64)
+        cells, found = memory.local.array(K, int32), memory.local.array(K, real)
         for k in range(K):  # all the loads before any store, so that they wait together
-            source = int32(n - dn[k])
+            source, found[k] = int32(n - dn[k]), zero
             cells[k] = u - du[k] - lowest[source] if source >= 0 else -1
-            flows[k] = 0.0
             if uint32(cells[k]) < uint32(shares.shape[2]):
-                flows[k] = shares[source, k, cells[k]] * ring.cells[slot(ring, source, u - du[k])]
-                if IS_CHANGE:
-                    flows[k] += out[source, k, cells[k]]
-        total = 0.0
+                found[k] = shares[source, k, cells[k]]
+        total = -0.0  # adding to -0 takes no instruction, and adding to +0 does
         for k in range(K):
-            total += flows[k]
-            if uint32(cells[k]) < uint32(shares.shape[2]):
-                out[n - dn[k], k, cells[k]] = flows[k]
+            if found[k] > zero:  # a cell that is no node still holds -inf
+                flow = found[k] * ring.cells[slot(ring, n - dn[k], u - du[k])]
+                if IS_CHANGE:
+                    flow += out[n - dn[k], k, cells[k]]
+                out[n - dn[k], k, cells[k]] = flow
+                total += flow
         return 0.0 if not IS_CHANGE and total < negligible else total
 
     def sweep(
-        plan: Plan,
-        all_weights: Array,
-        occupancy: Array,
-        spare: Array,
-        fronts: int,
-        rows: int,
-        flow: bool,
-        out: Array,
+        plan: Plan, all_weights: Array, occupancy: Array, spare: Array, flow: bool, out: Array
     ) -> None:
         onward = memory.local.array(K, np.float64)
         b, thread, threads = cuda.blockIdx.x, cuda.threadIdx.x, cuda.blockDim.x
         if ON_CHIP:
-            ring = Ring(cuda.shared.array(shared_cells, np.float64), fronts, rows)
+            ring = Ring(cuda.shared.array(shared_cells, np.float64), FRONTS, ROWS)
         else:
-            ring = Ring(spare[b], fronts, rows)
+            ring = Ring(spare[b], FRONTS, spare.shape[1] // FRONTS)
         weights, lowest, last = all_weights[b], plan.lowest[b], int32(last_front(plan, b))
-        shares = weights if occupancy is None else occupancy[b]
-        J, frames, first_end = weights.shape[2], plan.frames[b], plan.tops[b] + 1 - plan.end_rows
+        shares, J = weights if occupancy is None else occupancy[b], weights.shape[2]
+        sizes, frames, first_end = plan.sizes[b], plan.frames[b], plan.tops[b] + 1 - plan.end_rows
         dn, du = memory.local.array(K, int32), memory.local.array(K, int32)
+        climb = int32(0)
         for k in range(K):
             dn[k], du[k] = plan.steps[k, CROSSED], plan.steps[k, DU]
+            climb = max(climb, du[k])
         # An arc that lands nowhere has weight -inf, so it may read any slot that is not NaN.
-        for i in stride(thread, fronts * rows, threads):
-            ring.cells[i] = 0.0
+        for u in stride(thread, min(plan.tops[b] + 1 + climb, ring.rows), threads):
+            for n in range(FRONTS):
+                ring.cells[slot(ring, n, u)] = 0.0
         cuda.syncthreads()
 
         for turn in stride(0, last + 1, 1):
             n = int32(last - turn)
-            for j in stride(thread, J, threads):
-                prefetch(weights[max(int32(n - AHEAD), int32(0))], j * K)
+            for j in stride(thread, sizes[n], threads):
+                prefetch(weights, (max(int32(n - AHEAD), int32(0)) * J + j) * K)
                 u = int32(lowest[n] + j)
                 for k in range(K):
                     onward[k] = weights[n, k, j] + ring.cells[slot(ring, n + dn[k], u + du[k])]
                 beta = join(onward, weights, shares, n, j)
-                is_end = (int32(n - plan.skew * u) == frames) & (u >= int32(first_end))
-                ring.cells[slot(ring, n, u)] = 0.0 if is_end else beta
+                if n >= frames and int32(n - plan.skew * u) == frames and u >= int32(first_end):
+                    beta = 0.0
+                ring.cells[slot(ring, n, u)] = beta
             cuda.syncthreads()
         if thread == 0:
             out[b] = ring.cells[0]
 
-        for n in stride(0, last + 1 if flow else 0, 1):
-            for j in stride(thread, J, threads):
-                prefetch(weights[min(int32(n + AHEAD), last)], j * K)
+        for u in stride(thread, sizes[0], threads):  # flow enters at the start node alone
+            ring.cells[u] = 1.0 if u == 0 and not IS_CHANGE else 0.0
+        cuda.syncthreads()
+        for n in stride(1, last + 1 if flow else 0, 1):
+            for j in stride(thread, sizes[n], threads):
+                prefetch(weights, (min(int32(n + AHEAD), last) * J + j) * K)
                 u = int32(lowest[n] + j)
-                inflow = pour_in(shares, weights, ring, lowest, dn, du, n, u)
-                ring.cells[slot(ring, n, u)] = 1.0 if not IS_CHANGE and (n | u) == 0 else inflow
+                ring.cells[slot(ring, n, u)] = pour_in(shares, weights, ring, lowest, dn, du, n, u)
             cuda.syncthreads()
 
-    return Kernel(sweep, dtype, K, semiring, shared_cells, largest_block=block)
+    return Kernel(sweep, dtype, K, semiring, FRONTS, shared_cells, largest_block=block)

@@ -53,6 +53,7 @@ def _one_instruction(text: str, registers: str, result: Any, argument: Any) -> A
 
 
 _exp2 = _one_instruction("ex2.approx.ftz.f32 $0, $1;", "=f,f", types.float32, types.float32)
+quick_log2 = _one_instruction("lg2.approx.ftz.f32 $0, $1;", "=f,f", types.float32, types.float32)
 from_float16 = _one_instruction("cvt.f32.f16 $0, $1;", "=f,h", types.float32, types.int16)
 to_float16 = _one_instruction("cvt.rn.f16.f32 $0, $1;", "=h,f", types.int16, types.float32)
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from .device import CHUNK_BYTES
-from .primitives import device_function, from_float16, quick_exp, to_float16
+from .primitives import device_function, from_float16, quick_exp, quick_log2, to_float16
 
 
 class Format(NamedTuple):
@@ -24,6 +24,22 @@ class Format(NamedTuple):
     def chunk(self) -> int:
         """How many numbers one load fetches."""
         return CHUNK_BYTES // np.dtype(self.stored).itemsize
+
+    @property
+    def log1p(self) -> Callable[[float], float]:
+        """log(1 + x) for x >= 0, where every instruction counts."""
+        return math.log1p if self.real is np.float64 else _quick_log1p
+
+
+_ONE, _HALF, _THIRD, _QUARTER = (np.float32(1 / n) for n in range(1, 5))
+_SMALL, _LN2 = np.float32(1 / 32), np.float32(math.log(2))
+
+
+@device_function
+def _quick_log1p(x: Any) -> Any:
+    """A quarter of `math.log1p`'s instructions. The series keeps a small result accurate."""
+    series = x * (_ONE - x * (_HALF - x * (_THIRD - x * _QUARTER)))
+    return series if x < _SMALL else quick_log2(_ONE + x) * _LN2
 
 
 @device_function

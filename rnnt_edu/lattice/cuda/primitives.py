@@ -46,5 +46,7 @@ raise_flag = _side.raise_flag
 
 quick_exp = _side.quick_exp
 """float32's exp in two instructions, for `math.exp`'s eight. Its relative error grows with |x|."""
+quick_log2 = _side.quick_log2
+"""float32's log2 in one instruction. Near 1 its error is about 2^-22, however small the result."""
 from_float16, to_float16 = _side.from_float16, _side.to_float16
 """Between float32 and a float16's bits."""

@@ -25,7 +25,7 @@ from .primitives import (
     sync_team,
     uint32,
 )
-from .softmax import LOADS, Teams, normaliser, row_access, team_sum, tile_writer
+from .softmax import LOADS, Teams, normaliser, row_access, row_and_lane, team_sum, tile_writer
 
 Array = Any
 
@@ -34,7 +34,7 @@ Array = Any
 def score_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
     """Stage 1: reduce each row of logits to its normaliser and its arcs' log-weights."""
     _, real, decode, _, _ = FORMATS[dtype]
-    TEAM, normalise, infinity = teams.size, normaliser(dtype, teams.size), real(math.inf)
+    (TEAM, BLOCK), normalise, infinity = teams, normaliser(dtype, teams.size), real(math.inf)
 
     def score(
         plan: Plan,
@@ -45,25 +45,26 @@ def score_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
         normalisers: Array,
         overflow: Array,
     ) -> None:
-        team, lane = divide(cuda.grid(1), TEAM)
-        for i in stride(team, len(logits), cuda.gridsize(1) // TEAM):
-            nodes = served_by(plan, listed, i, R)
-            (numbers, lead), b = from_boundary(logits, i), nodes.b
-            for s in stride(0, len(plan.columns) - 1 if nodes.arcs else 0, 1):
-                first, stop = int32(lead + plan.columns[s]), int32(lead + plan.columns[s + 1])
-                peak, log_sum = normalise(numbers, first, stop, lane)
-                if lane == 0:
-                    normalisers[nodes.row][s, 0], normalisers[nodes.row][s, 1] = peak, log_sum
-                    if not peak + log_sum < infinity:
-                        raise_flag(overflow, b)
-                if not plan.normalise:
-                    peak, log_sum = real(0), real(0)
-                for arc in stride(lane, nodes.arcs, TEAM):
-                    u, n, k, j = locate(plan, nodes, arc)
-                    if has_arc(plan, nodes, u, k):
-                        logit = decode(numbers[lead + plan.classes[b][s, k, u]])
-                        so_far = weights[b][n, k, j] if s else real(arc_bias(plan, b, nodes.t, k))
-                        weights[b][n, k, j] = so_far + (logit - peak - log_sum)
+        i, lane = row_and_lane(cuda.blockIdx.x, cuda.threadIdx.x, TEAM, BLOCK)
+        if i >= len(logits):
+            return
+        nodes = served_by(plan, listed, i, R)
+        (numbers, lead), b = from_boundary(logits, i), nodes.b
+        for s in stride(0, len(plan.columns) - 1 if nodes.arcs else 0, 1):
+            first, stop = int32(lead + plan.columns[s]), int32(lead + plan.columns[s + 1])
+            peak, log_sum = normalise(numbers, first, stop, lane)
+            if lane == 0:
+                normalisers[nodes.row][s, 0], normalisers[nodes.row][s, 1] = peak, log_sum
+                if not peak + log_sum < infinity:
+                    raise_flag(overflow, b)
+            if not plan.normalise:
+                peak, log_sum = real(0), real(0)
+            for arc in stride(lane, nodes.arcs, TEAM):
+                u, n, k, j = locate(plan, nodes, arc)
+                if has_arc(plan, nodes, u, k):
+                    logit = decode(numbers[lead + plan.classes[b][s, k, u]])
+                    so_far = weights[b][n, k, j] if s else real(arc_bias(plan, b, nodes.t, k))
+                    weights[b][n, k, j] = so_far + (logit - peak - log_sum)
 
     return Kernel(score, dtype, teams)
 
@@ -74,6 +75,7 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
 
     Each number is written once, and may replace its own logit. The flow through a tile's classes
     is gathered first in shared memory, where each thread has a column: a slot for each number.
+    `clamp` may be None, which compiles it out.
     """
     _, real, _, _, exp = FORMATS[dtype]
     CHUNK, (TEAM, BLOCK), zero = FORMATS[dtype].chunk, teams, real(0)
@@ -88,12 +90,19 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
         return int32(plan.classes[nodes.b][s, k, u]), flow
 
     @device_function
+    def bounded(value: float, clamp: Any, factor: float) -> float:
+        if clamp is None:
+            return value
+        bound = real(clamp) * abs(factor)
+        return min(max(value, -bound), bound)
+
+    @device_function
     def differentiate(values: Array, load: int, at: int, details: Any) -> None:
-        peak, log_sum, leaving, through, thread, bound, factor = details
+        peak, expected, through, thread, clamp, factor = details
         for e in range(CHUNK):
             slot = load * CHUNK + e, thread
-            value = exp(values[e] - peak - log_sum) * leaving - through[slot]
-            values[e], through[slot] = min(max(value, -bound), bound) * factor, zero
+            value = exp(values[e] - peak) * expected - through[slot]
+            values[e], through[slot] = bounded(value, clamp, factor), zero
 
     write_tile = tile_writer(dtype, TEAM, differentiate)
 
@@ -105,48 +114,49 @@ def gradient_kernel(dtype: torch.dtype, teams: Teams) -> Kernel:
         normalisers: Array,
         occupancy: Array,
         scale: Array,
-        clamp: float,
+        clamp: Any,
         out: Array,
     ) -> None:
         values = memory.local.array(CHUNK, real)
-        through = cuda.shared.array((SLOTS, BLOCK), real)
-        (team, lane), thread = divide(cuda.grid(1), TEAM), cuda.threadIdx.x
+        through, thread = cuda.shared.array((SLOTS, BLOCK), real), cuda.threadIdx.x
+        i, lane = row_and_lane(cuda.blockIdx.x, thread, TEAM, BLOCK)
+        if i >= len(logits):
+            return
         for slot in range(SLOTS):
             through[slot, thread] = zero
-        for i in stride(team, len(logits), cuda.gridsize(1) // TEAM):
-            nodes = served_by(plan, listed, i, R)
-            (numbers, lead), (results, _) = from_boundary(logits, i), from_boundary(out, i)
-            for s in stride(0, len(plan.columns) - 1, 1):
-                first, stop = int32(lead + plan.columns[s]), int32(lead + plan.columns[s + 1])
-                factor = scale[nodes.b]
-                own, leaving, used = (int32(0), zero), zero, False  # most have one arc at most
+        nodes = served_by(plan, listed, i, R)
+        (numbers, lead), (results, _) = from_boundary(logits, i), from_boundary(out, i)
+        for s in stride(0, len(plan.columns) - 1, 1):
+            first, stop = int32(lead + plan.columns[s]), int32(lead + plan.columns[s + 1])
+            factor = scale[nodes.b]
+            own, leaving, used = (int32(0), zero), zero, False  # most have one arc at most
+            for arc in stride(lane, nodes.arcs, TEAM):
+                own = flow_of(plan, occupancy, nodes, s, arc)
+                leaving, used = leaving + own[1], used | (own[1] != zero)
+            leaving = team_sum(leaving, TEAM) if plan.normalise else zero
+            # Flows of both signs may sum to zero, so the team asks that only if theirs do.
+            is_idle = leaving == zero and team_sum(real(used), TEAM) == zero
+            if nodes.arcs == 0 or (is_idle and not math.isnan(factor)):
+                for e in range(CHUNK):
+                    values[e] = zero
+                for at in stride((first & -CHUNK) + lane * CHUNK, stop, STRIDE):
+                    write(results, at, first, stop, values)
+                continue
+            peak, log_sum = normalisers[nodes.row][s, 0], normalisers[nodes.row][s, 1]
+            details = peak, exp(-log_sum) * leaving * factor, through, thread, clamp, factor
+            for tile in stride(first & -CHUNK, stop, TILE):
+                at = int32(tile + lane * CHUNK)
+                chunks = fetch_tile(numbers, at, first, stop)
+                sync_team(TEAM)
                 for arc in stride(lane, nodes.arcs, TEAM):
-                    own = flow_of(plan, occupancy, nodes, s, arc)
-                    leaving, used = leaving + own[1], used | (own[1] != zero)
-                leaving = team_sum(leaving, TEAM) if plan.normalise else zero
-                # Flows of both signs may sum to zero, so the team asks that only if theirs do.
-                is_idle = leaving == zero and team_sum(real(used), TEAM) == zero
-                if nodes.arcs == 0 or (is_idle and not math.isnan(factor)):
-                    for e in range(CHUNK):
-                        values[e] = zero
-                    for at in stride((first & -CHUNK) + lane * CHUNK, stop, STRIDE):
-                        write(results, at, first, stop, values)
-                    continue
-                peak, log_sum = normalisers[nodes.row][s, 0], normalisers[nodes.row][s, 1]
-                for tile in stride(first & -CHUNK, stop, TILE):
-                    at = int32(tile + lane * CHUNK)
-                    chunks = fetch_tile(numbers, at, first, stop)
-                    sync_team(TEAM)
-                    for arc in stride(lane, nodes.arcs, TEAM):
-                        is_own = int32(arc + TEAM) >= nodes.arcs
-                        column, flow = own if is_own else flow_of(plan, occupancy, nodes, s, arc)
-                        if flow != zero and uint32(lead + column - tile) < uint32(TILE):
-                            turn, place = divide(lead + column - tile, STRIDE)
-                            owner, e = divide(place, CHUNK)
-                            where = uint32(turn * CHUNK + e), uint32(thread - lane + owner)
-                            cuda.atomic.add(through, where, flow)
-                    sync_team(TEAM)
-                    details = peak, log_sum, leaving, through, thread, real(clamp), factor
-                    write_tile(chunks, results, (at, first, stop), details)
+                    is_own = int32(arc + TEAM) >= nodes.arcs
+                    column, flow = own if is_own else flow_of(plan, occupancy, nodes, s, arc)
+                    if flow != zero and uint32(lead + column - tile) < uint32(TILE):
+                        turn, place = divide(lead + column - tile, STRIDE)
+                        owner, e = divide(place, CHUNK)
+                        where = uint32(turn * CHUNK + e), uint32(thread - lane + owner)
+                        cuda.atomic.add(through, where, flow * factor)
+                sync_team(TEAM)
+                write_tile(chunks, results, (at, first, stop), details)
 
     return Kernel(gradient, dtype, teams)

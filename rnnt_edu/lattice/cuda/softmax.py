@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from .nodes import divide
 from .numbers import FORMATS
 from .primitives import (
     device_function,
@@ -35,6 +36,13 @@ class Teams(NamedTuple):
     """Threads in a team: a power of two, up to a warp's 32."""
     block: int
     """Threads in a block."""
+
+
+@device_function
+def row_and_lane(block: int, thread: int, team_size: int, block_size: int) -> tuple[int, int]:
+    """The row of this thread's team, and its place in the team."""
+    team, lane = divide(thread, team_size)
+    return int32(block * (block_size // team_size) + team), lane
 
 
 @device_function
@@ -80,6 +88,13 @@ def row_access(dtype: torch.dtype, team: int) -> Access:
 
     @device_function
     def fetch_tile(numbers: Array, at: int, first: int, stop: int) -> tuple[Chunk, ...]:
+        if first <= at and int32(at + 3 * STRIDE + CHUNK) <= stop:
+            return (
+                load_chunk(numbers, at),
+                load_chunk(numbers, at + STRIDE),
+                load_chunk(numbers, at + 2 * STRIDE),
+                load_chunk(numbers, at + 3 * STRIDE),
+            )
         return (
             fetch(numbers, int32(at), first, stop),
             fetch(numbers, int32(at + STRIDE), first, stop),
@@ -143,27 +158,30 @@ def tile_writer(dtype: torch.dtype, team: int, change: Any) -> Any:
 def normaliser(dtype: torch.dtype, team: int) -> Any:
     """A function that gives a row's logsumexp as (peak, log_sum), in one pass over it.
 
+    A thread finds a tile's peak before it sums the tile, so it rescales its sum once for each.
     A partial sum is held as exp(peak) * (1 + rest), which stays accurate when one term dominates.
     The empty sum has rest = -1, and a finite peak so that no gap is inf - inf. NaN reaches `rest`.
     """
     _, real, _, _, exp = FORMATS[dtype]
-    CHUNK, TEAM = FORMATS[dtype].chunk, team
+    CHUNK, TEAM, SLOTS = FORMATS[dtype].chunk, team, LOADS * FORMATS[dtype].chunk
     fetch_tile, read, _, STRIDE = row_access(dtype, team)
     zero, one, lowest = real(0), real(1), np.finfo(real).min
 
     @device_function
     def normalise(numbers: Array, first: int, stop: int, lane: int) -> tuple[float, float]:
         values = memory.local.array(CHUNK, real)
+        losers = memory.local.array(SLOTS, real)
         peak, rest = lowest, -one
         for at in stride((first & -CHUNK) + lane * CHUNK, stop, LOADS * STRIDE):
-            chunks = fetch_tile(numbers, at, first, stop)
+            chunks, earlier = fetch_tile(numbers, at, first, stop), peak
             for load in range(LOADS):
-                if int32(at + load * STRIDE) < stop:
-                    read(chunks[load], values)
-                    for i in range(CHUNK):
-                        ratio = exp(-abs(values[i] - peak))
-                        rest = ratio + rest * (ratio if values[i] > peak else one)
-                        peak = max(peak, values[i])
+                read(chunks[load], values)
+                for i in range(CHUNK):  # the winner stays out of the sum, and NaN always loses
+                    losers[load * CHUNK + i] = peak if values[i] > peak else values[i]
+                    peak = max(peak, values[i])
+            rest *= exp(earlier - peak)
+            for i in range(SLOTS):
+                rest += exp(losers[i] - peak)
         distance = TEAM // 2
         while distance:  # halve and halve again, until every thread holds the team's sum
             other, other_rest = swap(peak, distance, TEAM), swap(rest, distance, TEAM)

@@ -96,7 +96,7 @@ def tdt_objective(
     V = batch.shape[3] - len(durations)
     if V < 1:
         raise ValueError(
-            f"logits has {batch.shape[3]} columns; expected V + {len(durations)}, for the "
+            f"the logits have {batch.shape[3]} columns; expected V + {len(durations)}, for the "
             "tokens and then the durations"
         )
     blank = check_class("blank", blank, V)

@@ -83,6 +83,10 @@ def quick_exp(x: float) -> np.float32:
     return np.exp(np.float32(x))
 
 
+def quick_log2(x: float) -> np.float32:
+    return np.log2(np.float32(x))
+
+
 def from_float16(bits: int) -> np.float32:
     return np.float32(np.int16(bits).view(np.float16))
 
