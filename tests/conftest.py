@@ -5,8 +5,13 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+from rnnt_edu.lattice import use_simulator
+
+# Not `choose_device`: on a GPU, kernels that fail must fail their tests, and not be simulated.
 if not torch.cuda.is_available():
     os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")
+if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
+    use_simulator()
 ON_GPU = torch.cuda.is_available() and os.environ.get("NUMBA_ENABLE_CUDASIM") != "1"
 
 # On a GPU server with no Jupyter or audio libraries, the losses' tests still run.

@@ -79,9 +79,7 @@ def test_a_layer_imports_only_those_before_it(package):
 
 
 def test_no_modules_import_each_other():
-    launcher = "rnnt_edu.lattice.cuda.device"  # `launch` loads the simulator when it is called
-    imports = IMPORTS | {launcher: IMPORTS[launcher] - {"rnnt_edu.lattice.cuda.simulator"}}
-    assert set(TopologicalSorter(imports).static_order()) >= set(FILES)
+    assert set(TopologicalSorter(IMPORTS).static_order()) >= set(FILES)
 
 
 def test_bench_draws_nothing():

@@ -2,12 +2,12 @@
 
 import functools
 import importlib
-import importlib.util
 from collections.abc import Iterable
 from typing import Any
 
 import torch
 
+from .choosing import SETTING, cure, gpu_fault, is_simulated, use_simulator, warn_once
 from .stages import Backend
 
 ENGINE_RUNGS = {"wavefront": ".wavefront", "numba": ".cpu", "cuda": ".cuda"}
@@ -28,16 +28,33 @@ def load_backend(
     if name == "numba" and device.type != "cpu":
         raise ValueError(f'backend="numba" runs on the CPU, but the input is on {device}')
     if name == "cuda":
-        importlib.import_module(".cuda.device", __package__).require(device)
+        _start_cuda(device)
     return _engine_rung(name)
 
 
 @functools.cache
 def _fastest(device: torch.device) -> str:
     # ROCm builds of torch call their devices "cuda" too.
-    if device.type == "cuda" and torch.version.cuda and importlib.util.find_spec("numba_cuda"):
-        return "cuda"
+    if device.type == "cuda" and torch.version.cuda:
+        if not (fault := gpu_fault(device)):
+            return "cuda"
+        slower = 'backend="auto" will use "wavefront", which is slower and needs more memory.'
+        warn_once(fault, f"Until then, {slower} Choose that yourself to silence this warning.")
     return "numba" if device.type == "cpu" else "wavefront"
+
+
+@functools.cache
+def _start_cuda(device: torch.device) -> None:
+    if is_simulated():
+        use_simulator()
+    try:
+        launcher = importlib.import_module(".cuda.device", __package__)
+    except Exception as error:  # a numba-cuda that does not match Numba may raise anything
+        raise ImportError(
+            f'backend="cuda" cannot load its kernels ({error}). {cure()} With no GPU, set '
+            f"{SETTING}=1 before starting Python, for the simulator"
+        ) from error
+    launcher.require(device)
 
 
 @functools.cache

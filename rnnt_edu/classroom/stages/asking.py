@@ -14,7 +14,7 @@ from torch import Tensor
 from ..checking import Mistake
 
 _LOSS_MODULES = ("rnnt_edu.losses", "rnnt_edu.lattice", "torchaudio", "fast_rnnt", "k2.")
-_LAUNCHER = ("rnnt_edu.lattice.cuda.device", "rnnt_edu.lattice.cuda.simulator")
+_LAUNCHER = tuple(f"rnnt_edu.lattice.cuda.{name}" for name in ("device", "simulator", "target"))
 _TORCH_BUILTINS = {"ctc_loss": "torch's ctc_loss", "run_backward": "autograd's backward pass"}
 
 

@@ -14,12 +14,13 @@ from torch import Tensor
 from ..plan import Plan
 from ..scalars import EXPECTATION, SEMIRINGS
 from ..stages import Backend, Overflow, Scored, Semiring, Swept
-from .device import CHUNK_BYTES, SIMULATED
+from .device import SIMULATED
 from .fronts import sweep_kernel
 from .kernels import Kernel, SentPlan, send
 from .places import collect, place
 from .rows import gradient_kernel, score_kernel
 from .softmax import LOADS, Teams
+from .target import CHUNK_BYTES
 
 
 class Sizes(NamedTuple):

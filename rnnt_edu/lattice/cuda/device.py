@@ -6,11 +6,7 @@ import torch
 from numba import cuda
 from torch import Tensor
 
-SIMULATED = "simulator" in cuda.jit.__module__
-"""Whether NUMBA_ENABLE_CUDASIM=1 was set when `numba.cuda` was imported."""
-
-CHUNK_BYTES = 16
-"""The most that one thread can load or store with one instruction."""
+from .target import SIMULATED, SIMULATING, as_stored
 
 
 def require(device: torch.device) -> None:
@@ -25,16 +21,12 @@ def require(device: torch.device) -> None:
         )
 
 
-def as_argument(value: Any) -> Any:
-    """A tensor as an array over the same memory. Anything else is passed as it is."""
+def _as_argument(value: Any) -> Any:
+    """A tensor as a device array over the same memory. Anything else is passed as it is."""
     if not isinstance(value, Tensor):
         return value
-    if value.dtype == torch.bfloat16:  # unknown to NumPy: kernels get its bits
-        value = value.view(torch.int16)
-    if SIMULATED:
-        return value.numpy(force=True)
     with torch.cuda.device_of(value):  # Numba asks for the current device's context
-        return cuda.as_cuda_array(value.detach(), sync=False)
+        return cuda.as_cuda_array(as_stored(value), sync=False)
 
 
 def launch(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = True) -> None:
@@ -42,10 +34,10 @@ def launch(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = Tru
 
     The simulator raises `KernelFault` for a race, a barrier that not all threads reach, a read of
     unwritten shared memory or an index outside an array. `check=False` lets a lesson race on
-    purpose. A GPU checks none of these.
+    purpose. A GPU checks none of these, but `with simulator.simulating():` works there too.
     """
     blocks, threads = (x.tolist() if isinstance(x, Tensor) else x for x in (blocks, threads))
-    if SIMULATED:
+    if SIMULATING.get():
         from .simulator import simulate
 
         simulate(kernel, blocks, threads, *args, check=check)
@@ -53,4 +45,4 @@ def launch(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = Tru
     device = next(arg.device for arg in args if isinstance(arg, Tensor))
     with torch.cuda.device(device):
         stream = cuda.external_stream(torch.cuda.current_stream().cuda_stream)
-        kernel[blocks, threads, stream](*map(as_argument, args))
+        kernel[blocks, threads, stream](*map(_as_argument, args))

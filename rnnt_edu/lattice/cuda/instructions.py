@@ -9,8 +9,8 @@ from numba import cuda
 from numba.cuda import cgutils, types
 from numba.cuda.extending import intrinsic
 
-from .device import CHUNK_BYTES
 from .strides import stride as stride
+from .target import CHUNK_BYTES
 from .views import I32, I64, View, assembly, start_at
 
 CHUNK = types.UniTuple(types.uint32, 4)

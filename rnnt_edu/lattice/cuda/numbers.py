@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from .device import CHUNK_BYTES
 from .primitives import device_function, from_float16, quick_exp, quick_log2, to_float16
+from .target import CHUNK_BYTES
 
 
 class Format(NamedTuple):

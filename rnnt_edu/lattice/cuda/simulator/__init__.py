@@ -4,6 +4,6 @@ Each thread runs until it must wait, and then the next has its turn, in the same
 A race is found from who touched a cell since the last barrier, so it need not change the result.
 """
 
-from .grid import Run, audit, simulate
+from .grid import Run, audit, simulate, simulating
 
-__all__ = ["Run", "audit", "simulate"]
+__all__ = ["Run", "audit", "simulate", "simulating"]

@@ -24,7 +24,8 @@ from numba.cuda.simulator.kernelapi import (
 )
 
 from ...faults import KernelFault
-from ..device import as_argument
+from ..target import SIMULATED, SIMULATING
+from .arguments import as_arrays
 from .arrays import new_histories, watch
 from .threads import Block, Thread, current, indices
 
@@ -92,8 +93,12 @@ class _Cuda(FakeCUDAModule):
 
 
 def simulate(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = True) -> Run:
-    """Run a `cuda.jit` kernel on CPU tensors or arrays. With `check`, the first fault raises."""
-    check, args = check or bool(_audits), tuple(map(as_argument, args))
+    """Run a `cuda.jit` kernel on tensors or arrays. With `check`, the first fault raises."""
+    with as_arrays(args) as arrays:
+        return _simulate(kernel, blocks, threads, arrays, check or bool(_audits))
+
+
+def _simulate(kernel: Any, blocks: Any, threads: Any, args: list[Any], check: bool) -> Run:
     function, (grid, size) = kernel.py_func, normalize_kernel_dimensions(blocks, threads)
     if not 1 <= math.prod(size) <= MOST_THREADS or min(*grid, *size) < 1:
         raise KernelFault(
@@ -102,7 +107,7 @@ def simulate(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = T
         )
     if check:
         histories, named = new_histories(), inspect.signature(function).bind(*args).arguments
-        args = tuple(watch(name, value, histories) for name, value in named.items())
+        args = [watch(name, value, histories) for name, value in named.items()]
     cuda, run = _Cuda(grid, size, 0), Run([], [])
     with _one_at_a_time, _push_kernel_context(cuda), swapped_cuda_module(function, cuda):
         for index in indices(grid):
@@ -113,6 +118,30 @@ def simulate(kernel: Any, blocks: Any, threads: Any, *args: Any, check: bool = T
     for runs in _audits:
         runs.append(run)
     return run
+
+
+@contextmanager
+def simulating() -> Iterator[None]:
+    """Run `cuda.jit` kernels in the simulator even where there is a GPU, which checks nothing."""
+    if SIMULATED:
+        yield
+        return
+    from numba.cuda.dispatcher import CUDADispatcher
+
+    def configure(kernel: Any, sizes: Any) -> Callable[..., Any]:
+        return partial(simulate, kernel, *sizes[:2])
+
+    def call(function: Any, *args: Any) -> Any:
+        if not isinstance(current(), Thread):
+            raise ValueError(f"{function.__name__} was called with no blocks and threads")
+        return FakeCUDAKernel(function.py_func, device=True)(*args)
+
+    before = SIMULATING.set(True)
+    try:
+        with mock.patch.multiple(CUDADispatcher, __getitem__=configure, __call__=call):
+            yield
+    finally:
+        SIMULATING.reset(before)
 
 
 @contextmanager
@@ -127,7 +156,7 @@ def audit() -> Iterator[list[Run]]:
 
     _audits.append([])
     try:
-        with mock.patch.object(FakeCUDAKernel, "__call__", checked):
+        with simulating(), mock.patch.object(FakeCUDAKernel, "__call__", checked):
             yield _audits[-1]
     finally:
         _audits.pop()

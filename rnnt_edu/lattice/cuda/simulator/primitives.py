@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..device import CHUNK_BYTES
+from ..target import CHUNK_BYTES
 from .grid import atomically
 from .threads import current
 
