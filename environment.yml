@@ -5,8 +5,8 @@ channels:
 dependencies:
   - python=3.12
   - numpy<2.5
-  - pytorch>=2.11
-  - numba>=0.68
+  - pytorch>=2.10
+  - numba>=0.60
   - anywidget
   - ipywidgets
   - jupyterlab

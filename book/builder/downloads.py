@@ -27,6 +27,14 @@ The last line puts every chapter and the manual in `my-book`, and starts Jupyter
 to other pages will not open, end with `jupyter lab {notebook}` instead.
 
 </details>
+<details><summary>How to run them on Colab</summary>
+
+Choose **File ▸ Upload notebook** in Colab, and run the first cell. It asks for `{wheel}`,
+and installs it without replacing any of Colab's packages. We have tried this in an environment
+rebuilt from Colab's published versions, and not on Colab itself or on a GPU. The
+[preface](../preface.md#on-colab) says more.
+
+</details>
 ````"""
 
 

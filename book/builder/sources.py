@@ -58,6 +58,8 @@ def _toctree(pages: Iterable[str], *options: str) -> str:
 
 def _notebook(chapter: Chapter, wheel: Path, links: Links) -> str:
     notebook = copy.deepcopy(chapter.notebook)
+    # Only a downloaded notebook has anything to install.
+    notebook.cells = [c for c in notebook.cells if "colab" not in c.metadata.get("tags", [])]
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = links.rewrite(cell.source, CHAPTERS)

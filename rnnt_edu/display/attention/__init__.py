@@ -23,7 +23,7 @@ class WeightAndAttention(Widget):
     scripts = ("attention.js",)
     styles = ("attention.css",)
 
-    cases: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
+    cases: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
 
     def __init__(self, model: JointRecogniser, cases: Mapping[str, Case]) -> None:
         """`cases` is {what was said: (features, {CTC weight: text found})}."""

@@ -30,7 +30,7 @@ class MemoryCalculator(Widget):
     formats = traitlets.Dict().tag(sync=True)
     moments = traitlets.Dict().tag(sync=True)
     threads = traitlets.Int().tag(sync=True)
-    parts: traitlets.List[str] = traitlets.List().tag(sync=True)
+    parts: "traitlets.List[str]" = traitlets.List().tag(sync=True)
 
     def __init__(self, *, B: int, T: int, U: int, V: int, D: int, W: int) -> None:
         """The sizes are where the sliders start."""

@@ -20,8 +20,8 @@ class Scoreboard(Widget):
     styles = ("scoreboard.css",)
     measured = True
 
-    names = traitlets.List[str]().tag(sync=True)
-    columns = traitlets.List[dict[str, Any]]().tag(sync=True)
+    names: "traitlets.List[str]" = traitlets.List().tag(sync=True)
+    columns: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
 
     def __init__(self, columns: Mapping[str, Mapping[str, float]]) -> None:
         """`columns` is {heading: {model: cost}}. A column may leave out models."""

@@ -22,8 +22,8 @@ class DelayAndError(Widget):
     scripts = ("tradeoff.js",)
     styles = ("tradeoff.css",)
 
-    runs = traitlets.List[dict[str, Any]]().tag(sync=True)
-    utterances = traitlets.List[dict[str, Any]]().tag(sync=True)
+    runs: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
+    utterances: "traitlets.List[dict[str, Any]]" = traitlets.List().tag(sync=True)
 
     def __init__(
         self, runs: Mapping[str, Mapping[str, Any]], utterances: Sequence[Utterance]

@@ -32,6 +32,8 @@ SCRIPT = "application/javascript"
 """JupyterLab runs an output of this type if it trusts the notebook, and else shows the picture."""
 MEASURED = "measured_widget"
 """The key, in an output's metadata, of a measured widget's class and state."""
+_OUTPUT = "globalThis.google?.colab?.output?.getActiveOutputArea() ?? element"
+"""Where a script's output goes: on Colab, or else in JupyterLab."""
 _PICTURE_SCALE = 2
 
 
@@ -102,7 +104,7 @@ class Widget(anywidget.AnyWidget):
     def _bundle(self, controls: Sequence[ipywidgets.Widget] = ()) -> Any:
         state, (png, width) = self._state(), self._png()
         ids = [control.model_id for control in controls]
-        script = self._program("element", state, link=self._link, controls=ids)
+        script = self._program(_OUTPUT, state, link=self._link, controls=ids)
         metadata: dict[str, Any] = {"image/png": {"width": width}}
         if self.measured:
             name = f"{type(self).__module__}:{type(self).__name__}"
