@@ -47,21 +47,40 @@ def row_kernels(kernels):
 
 
 def test_the_cuda_rungs_tests_pass_on_compiled_kernels():
-    files = "tests/losses", "tests/lattice/test_engine.py", "tests/lattice/test_cuda_sizes.py"
+    lattice = [f"tests/lattice/test_{x}.py" for x in ("engine", "cuda_sizes", "steps", "alignment")]
+    files = "tests/losses", *lattice, "tests/bench/test_gpu_report.py"
     summary = python("pytest", "-p", "tests.standin.plugin", "-q", "-k", "cuda", *files)
     assert int(re.search(r"(\d+) passed", summary)[1]) > 200
 
 
+DEADLOCK = "deadlock: a mask names a lane that waits for something else"
+EXPECTED = {
+    "right": None,
+    "no barrier": "race: write after read",
+    "half a barrier": "a barrier that some threads never reach",
+    "bound": "out of bounds",
+    "alignment": "misaligned address",
+    "narrow mask": "shuffle from a lane outside the mask",
+    "two shuffles": None,
+    "a shuffle, and leaving": None,
+    "a shuffle, and a warp barrier": DEADLOCK,
+    "a shuffle, and a barrier": DEADLOCK,
+    "a warp barrier, and leaving": "a warp barrier's mask names a lane that has left",
+    # The package's own kernels.
+    "unchanged": None,
+    "no barrier in the sweep": "race: read after write",
+    "no barrier in a team": "race: write after write",
+    "a row too many": "out of bounds",
+    "a chunk off its boundary": "misaligned address",
+    "a team's mask too narrow": "shuffle from a lane outside the mask",
+    "a team's mask too wide": DEADLOCK,
+    "the same in the score": None,
+}
+
+
 def test_broken_kernels_are_noticed():
     reported = json.loads(python("tests.standin.broken"))
-    assert reported.pop("right") is None
-    assert {name: str(fault).split(" (")[0] for name, fault in reported.items()} == {
-        "no barrier": "race: write after read",
-        "half a barrier": "a barrier that some threads never reach",
-        "bound": "out of bounds",
-        "alignment": "misaligned address",
-        "mask": "shuffle from a lane outside the mask",
-    }
+    assert {name: fault and fault.split(" (")[0] for name, fault in reported.items()} == EXPECTED
 
 
 def test_a_second_process_finds_the_kernels_on_disk(tmp_path):
@@ -81,6 +100,13 @@ def test_no_kernel_spills_and_all_fit_their_largest_block(kernels):
         assert grows or not kernel["spill_bytes"], kernel["name"]
         assert kernel["registers"] * largest <= 65536, kernel["name"]
         assert kernel["shared_bytes"] <= 48 * 1024, kernel["name"]
+
+
+def test_the_row_kernels_for_an_h100_fit_64_registers(kernels):
+    """Then 1,024 threads share a multiprocessor, and hide one another's waits for memory."""
+    for kernel in row_kernels(kernels):
+        if ".target sm_90" in kernel["ptx"] and kernel["dtype"] != "torch.float64":
+            assert kernel["registers"] <= 64, kernel["name"]
 
 
 def test_rows_move_sixteen_bytes_at_a_time(kernels):

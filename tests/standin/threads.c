@@ -138,6 +138,8 @@ u32 shuffle(u32 mask, u32 value, u32 source) {
 }
 
 // If every live lane of this thread's mask has come to the same operation, carry it out.
+// From sm_70, PTX asks for the same kind of instruction and the same mask, at any place in the code.
+// It excuses lanes that have left from a shuffle, but not from a warp barrier.
 static int release_warp(Fibre *waiting) {
   int state = waiting->state, count = 0;
   if (state != AT_WARP_SYNC && state != AT_SHUFFLE) return 0;
@@ -145,7 +147,9 @@ static int release_warp(Fibre *waiting) {
   Fibre *team[WARP];
   for (u32 lane = 0; lane < WARP && first + lane < threads; lane++) {
     Fibre *other = fibres + first + lane;
-    if (!(waiting->mask >> lane & 1) || other->state == DONE) continue;
+    if (!(waiting->mask >> lane & 1)) continue;
+    if (other->state == DONE && state == AT_WARP_SYNC) report("a warp barrier's mask names a lane that has left");
+    if (other->state == DONE) continue;
     if (other->state != state || other->mask != waiting->mask) return 0;
     team[count++] = other;
   }
@@ -183,7 +187,10 @@ static void run_block(u32 threads) {
       barriers++;
       for (u32 i = 0; i < threads; i++) fibres[i].state = READY;
     } else if (at_barrier + done == threads) report("a barrier that some threads never reach");
-    else if (!moved) report("deadlock");
+    else if (!moved) {
+      while (me->state == AT_BARRIER || me->state == DONE) me++;
+      report("deadlock: a mask names a lane that waits for something else");
+    }
   }
 }
 
