@@ -20,7 +20,7 @@ def ctc_alignment(setting: Setting) -> Work:
 
     def ours() -> Tensor:
         lattice = rnnt_edu.describe_ctc(logits, targets, frames, lengths, blank=0)
-        return align(lattice, logits).log_prob
+        return align(lattice, logits, backend=setting.backend).log_prob
 
     contenders, torchaudio = {OURS: ours}, find_peer("torchaudio")
     # It takes one utterance at a time, and raises an error if that has no path.

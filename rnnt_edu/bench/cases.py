@@ -14,7 +14,16 @@ from ..examples import Batch
 from . import sizes
 from .alignment import ctc_alignment
 from .fused import fused, fused_dropout, fused_multiblank, fused_tdt
-from .inputs import SUM, batch_for, find_k2, k2_boundary, node_bytes, normal, rnnt_peers, row_bytes
+from .inputs import (
+    batch_for,
+    find_k2,
+    k2_boundary,
+    node_bytes,
+    normal,
+    rnnt_peers,
+    row_bytes,
+    summed,
+)
 from .steps import own_loss
 from .work import BESIDE, OURS, Setting, Shape, Work
 
@@ -29,7 +38,7 @@ def rnnt(setting: Setting) -> Work:
     peers = {name: partial(loss, batch.logits) for name, loss in rnnt_peers(setting, batch).items()}
     return Work(
         (batch.logits,),
-        {OURS: lambda: rnnt_edu.rnnt_loss(*batch, **SUM), **peers},
+        {OURS: lambda: rnnt_edu.rnnt_loss(*batch, **summed(setting)), **peers},
         node_bytes(batch),
     )
 
@@ -40,9 +49,9 @@ def ctc(setting: Setting) -> Work:
 
     def by_torch() -> Tensor:
         log_probs = batch.logits.float().log_softmax(2).transpose(0, 1)
-        return F.ctc_loss(log_probs, *batch[1:], zero_infinity=True, **SUM)
+        return F.ctc_loss(log_probs, *batch[1:], reduction="sum", zero_infinity=True)
 
-    ours = partial(rnnt_edu.ctc_loss, *batch, zero_infinity=True, **SUM)
+    ours = partial(rnnt_edu.ctc_loss, *batch, zero_infinity=True, **summed(setting))
     return Work(
         (batch.logits,),
         {OURS: ours, "torch": by_torch},
@@ -60,9 +69,8 @@ def torch_cross_entropy(batch: Batch, smoothing: float) -> Callable[[], Tensor]:
 
 def cross_entropy(setting: Setting) -> Work:
     logits, targets, _, lengths = batch = batch_for(setting, setting.shape.B, *setting.shape[2:])
-    ours = partial(
-        rnnt_edu.smoothed_cross_entropy, logits, targets, lengths, smoothing=0.1, reduction="sum"
-    )
+    options: dict[str, Any] = {"smoothing": 0.1, "reduction": "sum", "backend": setting.backend}
+    ours = partial(rnnt_edu.smoothed_cross_entropy, logits, targets, lengths, **options)
     return Work(
         (logits,),
         {OURS: ours, "torch": torch_cross_entropy(batch, 0.1)},
@@ -73,7 +81,7 @@ def cross_entropy(setting: Setting) -> Work:
 def joint(setting: Setting) -> Work:
     encoder, batch = ctc(setting), batch_for(setting, setting.shape.B, *setting.shape[2:])
     inputs, by_torch = (*encoder.inputs, batch.logits), torch_cross_entropy(batch, 0.1)
-    options: dict[str, Any] = SUM | {"smoothing": 0.1, "zero_infinity": True}
+    options: dict[str, Any] = summed(setting) | {"smoothing": 0.1, "zero_infinity": True}
     contenders = {
         OURS: lambda: rnnt_edu.joint_ctc_ce_loss(inputs[0], *batch, **options).loss,
         "torch": lambda: 0.3 * encoder.contenders["torch"]() + 0.7 * by_torch(),
@@ -88,25 +96,29 @@ def multiblank(setting: Setting) -> Work:
     if len(BIG_BLANKS) + 3 > V:
         raise ValueError(f"V is {V}; multiblank needs at least {len(BIG_BLANKS) + 3}")
     batch = batch_for(setting, B, T, U + 1, V, classes=V - 1 - len(BIG_BLANKS))
-    options: dict[str, Any] = SUM | {"blank": -1, "big_blank_durations": BIG_BLANKS, "sigma": 0.05}
+    options: dict[str, Any] = summed(setting) | {
+        "blank": -1,
+        "big_blank_durations": BIG_BLANKS,
+        "sigma": 0.05,
+    }
     ours = partial(rnnt_edu.multiblank_loss, *batch, **options)
     return Work(
         (batch.logits,),
         {OURS: ours},
         node_bytes(batch),
-        beside=partial(rnnt_edu.rnnt_loss, *batch, **SUM),
+        beside=partial(rnnt_edu.rnnt_loss, *batch, **summed(setting)),
     )
 
 
 def tdt(setting: Setting) -> Work:
     B, T, U, V = setting.shape
     batch = batch_for(setting, B, T, U + 1, V + len(DURATIONS))
-    ours = partial(rnnt_edu.tdt_loss, *batch, durations=DURATIONS, sigma=0.05, **SUM)
+    ours = partial(rnnt_edu.tdt_loss, *batch, durations=DURATIONS, sigma=0.05, **summed(setting))
     return Work(
         (batch.logits,),
         {OURS: ours},
         node_bytes(batch),
-        beside=partial(rnnt_edu.rnnt_loss, *batch, **SUM),
+        beside=partial(rnnt_edu.rnnt_loss, *batch, **summed(setting)),
     )
 
 
@@ -121,9 +133,9 @@ def pruned(setting: Setting) -> Work:
 
     # Each builds a band, but both use this one: near ties would make their own differ.
     def ours() -> Tensor:
-        simple, occupancy = rnnt_edu.simple_loss(am, lm, *rest, **SUM)
+        simple, occupancy = rnnt_edu.simple_loss(am, lm, *rest, **summed(setting))
         rnnt_edu.prune_band(occupancy, *rest[1:], width=WIDTH)
-        return simple + rnnt_edu.pruned_loss(logits, *rest, band=band, **SUM)
+        return simple + rnnt_edu.pruned_loss(logits, *rest, band=band, **summed(setting))
 
     def by_k2(k2: Any) -> Tensor:
         options = {"termination_symbol": 0, "boundary": boundary, "reduction": "sum"}
@@ -145,8 +157,10 @@ def simple_apart(setting: Setting) -> Work:
     with torch.no_grad():
         am[..., 0], lm[..., 1] = APART, APART
     contenders = {
-        OURS: lambda: rnnt_edu.simple_loss(am, lm, *rest, **SUM).loss,
-        BESIDE: lambda: rnnt_edu.rnnt_loss(am.float()[:, :, None] + lm[:, None], *rest, **SUM),
+        OURS: lambda: rnnt_edu.simple_loss(am, lm, *rest, **summed(setting)).loss,
+        BESIDE: lambda: rnnt_edu.rnnt_loss(
+            am.float()[:, :, None] + lm[:, None], *rest, **summed(setting)
+        ),
     }
     return Work((am, lm), contenders)
 
@@ -157,14 +171,18 @@ def cif(setting: Setting) -> Work:
     hidden, _, frames, lengths = batch_for(setting, B, T, V)
     raw, probe = normal(setting, B, T), normal(setting, B, U, V).detach()
 
+    def weights() -> Tensor:
+        """Rounded to 16 bits, they would move the tokens' boundaries away from float64's."""
+        return raw.to(torch.promote_types(raw.dtype, torch.float32)).sigmoid()
+
     def ours() -> Tensor:
-        fired = rnnt_edu.cif(hidden, raw.sigmoid(), frames, lengths)
+        fired = rnnt_edu.cif(hidden, weights(), frames, lengths, backend=setting.backend)
         rnnt_edu.cif_band(fired.position, frames, lengths)
         return (fired.embeddings * probe).sum()
 
     def by_torch() -> Tensor:
         real = torch.arange(T, device=raw.device) < frames[:, None]
-        running = F.pad((raw.sigmoid() * real).double().cumsum(1), (1, 0))
+        running = F.pad((weights() * real).double().cumsum(1), (1, 0))
         edges = running / running[:, -1:] * lengths[:, None]
         tokens = torch.arange(U, device=raw.device)[:, None]
         overlaps = (edges[:, None] - tokens).clamp(0, 1).diff(dim=2).to(hidden.dtype)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 import rnnt_edu
 
-from .inputs import SUM, batch_for, normal, rnnt_peers
+from .inputs import batch_for, normal, rnnt_peers, summed
 from .work import OURS, Setting, Work
 
 DROPOUT, SIGMA = 0.2, 0.05
@@ -21,14 +21,16 @@ class Problem(NamedTuple):
     """encoder_out, predictor_out, weight and bias."""
     transcripts: Sequence[Tensor]
     peers: dict[str, Callable[[], Tensor]]
+    setting: Setting
 
     def ours(self, loss: Callable[..., Tensor], **options: Any) -> Callable[[], Tensor]:
-        return partial(loss, *self.inputs, *self.transcripts, **SUM | options)
+        return partial(loss, *self.inputs, *self.transcripts, **summed(self.setting) | options)
 
 
 def draw(setting: Setting, *, peaked: bool = False, labels: int = 0, durations: int = 0) -> Problem:
     """Labels are below `labels` (or V). The peers do not compute the columns for `durations`."""
-    (B, T, U, V), D = setting.shape, 640 if setting.device.type == "cuda" else 512
+    B, T, U, V = setting.shape
+    D = setting.joiner_width or (640 if setting.device.type == "cuda" else 512)
     encoded, *transcripts = batch = batch_for(setting, B, T, D, classes=labels)
     predicted, weight = (normal(setting, *s) for s in [(B, U + 1, D), (V + durations, D)])
     with torch.no_grad():
@@ -47,7 +49,7 @@ def draw(setting: Setting, *, peaked: bool = False, labels: int = 0, durations: 
 
     peers: dict[str, Callable[[], Tensor]]
     peers = {name: partial(unfused, loss) for name, loss in rnnt_peers(setting, batch).items()}
-    return Problem((encoded, predicted, weight, bias), transcripts, peers)
+    return Problem((encoded, predicted, weight, bias), transcripts, peers, setting)
 
 
 def fused(setting: Setting, peaked: bool = False) -> Work:

@@ -1,7 +1,7 @@
 """Seeded inputs for the benchmarks, and the peers' RNN-T losses on them."""
 
+import math
 from collections.abc import Callable
-from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -11,21 +11,40 @@ from torch import Tensor
 from ..examples import Batch, random_batch
 from .work import Setting, find_peer
 
-SUM: dict[str, Any] = {"blank": 0, "reduction": "sum"}
+DRAWN_ON_CPU = 1 << 24
+"""Inputs of up to this many numbers are the same on every device. A GPU draws its own beyond it."""
+
+
+def summed(setting: Setting) -> dict[str, Any]:
+    """The options that our losses share."""
+    return {"blank": 0, "reduction": "sum", "backend": setting.backend}
 
 
 def normal(setting: Setting, *shape: int) -> Tensor:
-    generator = torch.Generator(setting.device).manual_seed(len(shape) + shape[1])
-    values = torch.randn(shape, generator=generator, device=setting.device).to(setting.dtype)
+    device = torch.device("cpu") if math.prod(shape) <= DRAWN_ON_CPU else setting.device
+    generator = torch.Generator(device).manual_seed(len(shape) + shape[1])
+    values = torch.randn(shape, generator=generator, device=device).to(
+        setting.device, setting.dtype
+    )
     return (values.double() if setting.exact else values).requires_grad_()
+
+
+def draw_lengths(setting: Setting) -> tuple[Tensor, ...]:
+    """Each utterance's frames, and its labels. The first is the longest in both."""
+    B, T, U, _ = setting.shape
+    if setting.shortest is None:
+        # Drawn apart, so that the logits that come with them stay small.
+        frames = random_batch(B, T, 0, 2, ragged=setting.ragged).logit_lengths
+        return frames, random_batch(B, 1, U, 2, ragged=setting.ragged).target_lengths
+    generator, bounds = torch.Generator().manual_seed(0), zip(setting.shortest, (T, U))
+    lengths = [torch.randint(low, high + 1, (B,), generator=generator) for low, high in bounds]
+    lengths[0][0], lengths[1][0] = T, U
+    return tuple(lengths)
 
 
 def batch_for(setting: Setting, *shape: int, classes: int = 0) -> Batch:
     """Logits of this shape, with the setting's lengths and labels below `classes` (or V)."""
-    B, T, U, V = setting.shape
-    # Drawn apart, so that the logits that come with them stay small.
-    frames = random_batch(B, T, 0, 2, ragged=setting.ragged).logit_lengths
-    lengths = frames, random_batch(B, 1, U, 2, ragged=setting.ragged).target_lengths
+    (B, _, U, V), lengths = setting.shape, draw_lengths(setting)
     targets = torch.randint(1, classes or V, (B, U), generator=torch.Generator().manual_seed(0))
     return Batch(normal(setting, *shape), *(x.to(setting.device) for x in (targets, *lengths)))
 
@@ -57,9 +76,12 @@ def rnnt_peers(setting: Setting, batch: Batch) -> dict[str, Callable[[Tensor], T
         peers["fast_rnnt"] = lambda x: fast_rnnt.rnnt_loss(x, *k2_arguments, reduction="sum")
     if torchaudio := find_torchaudio(setting):
         integers = [tensor.int() for tensor in batch[1:]]
-        losses = partial(torchaudio.functional.rnnt_loss, blank=0, reduction="none")
-        # Its own sum would overflow float16.
-        peers["torchaudio"] = lambda x: losses(x, *integers).sum(dtype=torch.float32)
+
+        def by_torchaudio(logits: Tensor) -> Tensor:
+            losses = torchaudio.functional.rnnt_loss(logits, *integers, blank=0, reduction="none")
+            return losses.sum(dtype=torch.float32)  # its own sum would overflow float16
+
+        peers["torchaudio"] = by_torchaudio
     return peers
 
 

@@ -16,10 +16,13 @@ def hardware(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else cpu
 
 
+def peer_versions() -> list[str]:
+    return [f"{name} {getattr(find_peer(name), '__version__', 'not found')}" for name in PEERS]
+
+
 def heading(device: torch.device) -> str:
-    peers = (f"{name} {getattr(find_peer(name), '__version__', 'not found')}" for name in PEERS)
     return (
-        f"{hardware(device)}; torch {torch.__version__}; {'; '.join(peers)}\n"
+        f"{hardware(device)}; torch {torch.__version__}; {'; '.join(peer_versions())}\n"
         "Forward and backward: median time, peak memory, and the gradient's error against float64."
         "\nAlignment has no backward pass, and its error is that of the best path's score.\n\n"
         + COLUMNS.format("loss", "B,T,U,V", "by", "ms", "/ ours", "MB", "error")
@@ -39,4 +42,5 @@ def table_rows(row: Row) -> str:
         if name in row["gradient_error"]:
             cells[3] = f"{row['gradient_error'][name]:.0e}"
         lines.append(COLUMNS.format(*(title(row) if name == OURS else ("", "")), name, *cells))
+    lines += (f"  {name} is left out: {why}" for name, why in row["left_out"].items())
     return "\n".join(line.rstrip() for line in lines)

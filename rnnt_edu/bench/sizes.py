@@ -9,6 +9,16 @@ from .work import Setting
 
 CHECKED = 32
 """For each number of an input: it and its gradient, again in float64, and the difference."""
+CHECKED_ON_GPU = 1 << 27
+"""About the most logits whose error a GPU measures. It has little memory, and slow float64."""
+
+
+def checked_part(setting: Setting) -> Setting:
+    """The batch on which errors are measured: on a GPU, a large one has fewer utterances."""
+    B, T, U, V = setting.shape
+    if setting.device.type == "cuda":
+        B = max(1, min(B, CHECKED_ON_GPU // (T * (U + 1) * V)))
+    return setting._replace(shape=setting.shape._replace(B=B))
 
 
 def by_node(setting: Setting) -> int:

@@ -19,7 +19,7 @@ def test_every_loss_agrees_with_its_peers_and_is_timed(loss, capsys):
     row = json.loads(capsys.readouterr().out)
     assert (row["loss"], row["shape"]) == (loss, [2, 12, 4, 9])
     assert row["milliseconds"][OURS] > 0 and row["megabytes"][OURS] > 0
-    assert row["gradient_error"][OURS] < 1e-5
+    assert row["gradient_error"][OURS] < 1e-5 and not row["left_out"]
 
 
 def test_peak_memory_counts_torch_and_numpy_but_not_what_was_freed():

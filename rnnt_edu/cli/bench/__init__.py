@@ -26,9 +26,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print a line of JSON for each row, and no table")
     add("--plot", type=Path, metavar="FILE", help="also draw the times, as .png, .svg or .pdf")
     add("--tools", action="store_true", help="time decoding, alignment and the explorer instead")
+    add(
+        "--gpu-report",
+        action="store_true",
+        help="instead, check the CUDA kernels, time them and print a table in Markdown",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.gpu_report:
+        chosen = args.loss, args.shape, args.ragged, args.json, args.plot, args.tools
+        if any(chosen) or args.device == "cpu" or args.dtype != "float32":
+            raise ValueError("--gpu-report chooses its own rows, and takes only --seconds")
+        from .gpu_report import print_report
+
+        return print_report(args.seconds)
+
     if args.tools:
         from ...bench.tools import time_tools
         from ...display import explore
@@ -41,27 +54,29 @@ def run(args: argparse.Namespace) -> None:
 
     from ...bench import report
     from ...bench.cases import CASES
+    from ...bench.gpu.device import working_gpu
     from ...bench.measure import measure
-    from ...bench.sizes import shortfall
+    from ...bench.sizes import checked_part, shortfall
     from ...bench.work import Setting, Shape
 
     if unknown := set(args.loss or ()) - set(CASES):
         raise ValueError(f"--loss is {sorted(unknown)}; expected some of {list(CASES)}")
-    if args.device == "cuda" and not torch.cuda.is_available():
-        raise ValueError("--device is cuda, but torch finds no CUDA device")
     if args.plot and not (
         args.plot.parent.is_dir() and args.plot.suffix in (".png", ".svg", ".pdf")
     ):
         raise ValueError(
             f"--plot is {args.plot}; expected a .png, .svg or .pdf in an existing folder"
         )
-    device = torch.device(args.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    on_gpu = args.device == "cuda" if args.device else torch.cuda.is_available()
+    device = working_gpu() if on_gpu else torch.device("cpu")
     losses = args.loss or [loss for loss, case in CASES.items() if case.by_default]
     wanted = []
     for loss in losses:
         for sizes in args.shape or CASES[loss].shapes(device):
             setting = Setting(Shape(*sizes), device, getattr(torch, args.dtype), args.ragged)
-            if not (problem := shortfall(loss, setting, CASES[loss].least_bytes(setting))):
+            if not (
+                problem := shortfall(loss, setting, CASES[loss].least_bytes(checked_part(setting)))
+            ):
                 wanted.append((loss, setting))
             elif args.shape:
                 raise ValueError(f"{problem}; choose a smaller --shape or another --loss")
@@ -71,7 +86,14 @@ def run(args: argparse.Namespace) -> None:
         print(report.heading(device))
     rows = []
     for loss, setting in wanted:
-        rows.append({"loss": loss} | measure(CASES[loss].prepare, setting, args.seconds))
+        try:
+            rows.append({"loss": loss} | measure(CASES[loss].prepare, setting, args.seconds))
+        except torch.OutOfMemoryError:
+            problem = f"{loss} at {setting.shape} does not fit in the GPU's memory"
+            if args.shape:
+                raise ValueError(f"{problem}; choose a smaller --shape") from None
+            print(f"Left out: {problem}", file=sys.stderr)
+            continue
         print(json.dumps(rows[-1]) if args.json else report.table_rows(rows[-1]), flush=True)
     if args.plot:
         from .plot import plot
