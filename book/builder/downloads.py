@@ -32,7 +32,7 @@ to other pages will not open, end with `jupyter lab {notebook}` instead.
 Choose **File ▸ Upload notebook** in Colab, and run the first cell. It asks for `{wheel}`,
 and installs it without replacing any of Colab's packages. We have tried this in an environment
 rebuilt from Colab's published versions, and not on Colab itself or on a GPU. The
-[preface](../preface.md#on-colab) says more.
+[preface](/preface.md#on-colab) says more.
 
 </details>
 ````"""

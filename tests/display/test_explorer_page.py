@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from rnnt_edu import examples, inspect_rnnt
 from rnnt_edu.display import all_paths, explore
 from rnnt_edu.examples import VOCABULARY
 from tests.display import samples
@@ -166,3 +167,14 @@ def test_a_narrow_page_does_not_scroll_sideways(show):
     widget.page.set_viewport_size({"width": 340, "height": 900})
     widget.page.wait_for_function("document.querySelector('.rnnt-stage svg').clientWidth < 340")
     assert widget.page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_the_output_script_draws_in_colabs_output_area(browser):
+    """This imitates the one function of Colab's page that the script calls."""
+    bundle, _ = explore(inspect_rnnt(*examples.tiny(), blank=0)[0])._repr_mimebundle_()
+    with browser.new_page() as page:
+        page.set_content("<div id='area'></div>")
+        page.evaluate("window.google = {colab: {output: {getActiveOutputArea: () => area}}}")
+        page.add_script_tag(content=bundle["application/javascript"])
+        page.locator("#area .rnnt svg").first.wait_for()
+        assert page.locator("body > .rnnt").count() == 0
