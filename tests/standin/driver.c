@@ -73,6 +73,12 @@ int cuKernelGetAttribute(int *value, int attribute, void *kernel, int device) {
   return OK;
 }
 
+// Older releases of numba-cuda load and launch through these.
+int cuModuleLoadDataEx(Kernel **module, ...) { return cuLibraryLoadData(module); }
+int cuModuleGetFunction(void **kernel, void *module, const char *name) { *kernel = module; return OK; }
+int cuModuleUnload(void *module) { return OK; }
+int cuFuncGetAttribute(int *value, int attribute, void *kernel) { return cuKernelGetAttribute(value, attribute, kernel, 0); }
+
 struct Launch { unsigned grid[3], block[3]; };
 
 int cuLaunchKernelEx(struct Launch *launch, Kernel *kernel, void **parameters, void **extra) {
@@ -80,6 +86,11 @@ int cuLaunchKernelEx(struct Launch *launch, Kernel *kernel, void **parameters, v
   if (!depth) return INVALID_CONTEXT;
   if (!blocks || !threads || threads > 1024) return INVALID_VALUE;
   return *kernel && (*kernel)(parameters, blocks, threads) ? LAUNCH_FAILED : OK;
+}
+
+int cuLaunchKernel(Kernel *kernel, unsigned blocks, unsigned y, unsigned z, unsigned threads, unsigned j,
+                   unsigned k, unsigned shared, void *stream, void **parameters, void **extra) {
+  return cuLaunchKernelEx(&(struct Launch){{blocks}, {threads}}, kernel, parameters, extra);
 }
 
 // Clients find every other function through this one.

@@ -26,6 +26,9 @@ if not SIMULATED:
 
     from .views import View
 
+    if not hasattr(core, "launch"):  # where it is in Colab's release
+        from cuda.core import experimental as core  # type: ignore[import-untyped, no-redef]
+
 MOST_INDICES = 2_000_000_000
 """Kernels count a tensor's rows, and the numbers of one utterance or row, in 32 bits."""
 
@@ -106,8 +109,11 @@ class Kernel:
 
     def _load(self, device: torch.device, args: tuple[Any, ...]) -> tuple[Any, Any]:
         with torch.cuda.device(device):
-            compiled = self.jitted.compile(tuple(map(numba_type, args)))
-            return cuda.current_context(), compiled.library.get_cufunc().kernel
+            library = self.jitted.compile(tuple(map(numba_type, args))).library
+            loaded = library.get_cufunc()
+            # Colab's numba-cuda, 0.22, loads a kernel in a form that `core.launch` does not take.
+            kernel = getattr(loaded, "kernel", None) or library.get_cubin().get_kernel(loaded.name)
+            return cuda.current_context(), kernel
 
 
 def _jit_to_disk(function: Callable[..., None], largest_block: int) -> Any:
