@@ -9,7 +9,7 @@ import soxr
 import torch
 from torch import Tensor
 
-from .features import FeatureSettings, mfcc
+from .features import FrontEnd
 
 MAX_SECONDS = 120
 OVERRUN = 0.5  # seconds by which a rounded duration may pass the end of its recording
@@ -63,10 +63,10 @@ def read_samples(segment: Segment, sample_rate: int) -> Tensor:
     return torch.from_numpy(soxr.resample(audio.mean(axis=1), rate, sample_rate))
 
 
-def read_features(audio: Segment | Path | str, settings: FeatureSettings) -> Tensor:
+def read_features(audio: Segment | Path | str, settings: FrontEnd) -> Tensor:
     """Features (frames, coefficients) for a segment, or for the whole of a file."""
     segment = audio if isinstance(audio, Segment) else find_segment(Path(audio))
-    least = settings.window / settings.sample_rate
+    least = settings.least_seconds
     if segment.seconds < least:
         raise ValueError(f"{segment.path} gives {segment.seconds:g} s; the least is {least:g} s")
-    return mfcc(read_samples(segment, settings.sample_rate), settings)
+    return settings.features(read_samples(segment, settings.sample_rate))

@@ -5,9 +5,32 @@ samples -> power spectrum -> mel filters -> decibels -> first few DCT coefficien
 
 import math
 from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 from torch import Tensor
+
+
+class FrontEnd(Protocol):
+    """A model's way from audio to its features: MFCCs, or a pretrained encoder's output."""
+
+    @property
+    def sample_rate(self) -> int: ...
+
+    @property
+    def coefficients(self) -> int:
+        """How many numbers a frame has."""
+
+    @property
+    def frame_seconds(self) -> float:
+        """The time from one frame to the next."""
+
+    @property
+    def least_seconds(self) -> float:
+        """The shortest audio that gives a frame."""
+
+    def features(self, samples: Tensor) -> Tensor:
+        """Mono samples (N,) at `sample_rate` -> (frames, coefficients)."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +48,13 @@ class FeatureSettings:
     def frame_seconds(self) -> float:
         """The time from one feature frame to the next. Frame i is centred on i times this."""
         return self.hop / self.sample_rate
+
+    @property
+    def least_seconds(self) -> float:
+        return self.window / self.sample_rate
+
+    def features(self, samples: Tensor) -> Tensor:
+        return mfcc(samples, self)
 
 
 DIGIT_FEATURES = FeatureSettings()

@@ -34,6 +34,11 @@ class Vocabulary:
         """A visible name for each class, for figures: the blank is ∅ and the space is ␣."""
         return ("∅", *self.characters.replace(" ", "␣"))
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """What each class adds to a text: nothing for the blank, and a space between words."""
+        return ("", *self.characters)
+
     def encode(self, text: str) -> list[int]:
         """The labels that spell `text`."""
         if unknown := sorted(set(text) - set(self.characters)):
