@@ -133,7 +133,8 @@ def _compare(check: Check, name: str, result: Tensor, right: Tensor) -> None:
     wrong = ~torch.isclose(result, right, rtol=rounding, atol=spread * scale)
     if wrong.any():
         at = tuple(wrong.nonzero()[0].tolist())
+        where = f"is wrong in {int(wrong.sum()):,} of {wrong.numel():,} numbers; at {list(at)} it "
         raise AssertionError(
-            f"{name} is wrong in {int(wrong.sum()):,} of {wrong.numel():,} numbers; at {list(at)} "
-            f"it is {result[at]:.8g}, and float64 on the CPU gives {right[at]:.8g}"
+            f"{name} {where if at else ''}is {result[at]:.8g}, and float64 on the CPU gives "
+            f"{right[at]:.8g}"
         )
