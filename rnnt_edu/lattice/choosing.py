@@ -36,7 +36,7 @@ def choose_device() -> str:
         use_simulator()
         if has_gpu:
             _CHOSEN_FOR.append(fault)
-            warn_once(fault, "They will run in the simulator, on the CPU.")
+            warn_once(fault, "Until then, they run in the simulator, on the CPU.")
     use_simulator()
     return "cpu"
 
