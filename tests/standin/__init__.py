@@ -107,10 +107,10 @@ def _watch_launches():
                 threads().allow(*map(ctypes.c_uint64, span))
 
     def watched(launch):
-        def wrapper(*args):
+        def wrapper(*args, **options):
             allow(args)
             try:
-                launch(*args)
+                launch(*args, **options)
             except Exception as error:
                 if fault := ctypes.string_at(ctypes.c_char_p.in_dll(threads(), "fault")):
                     raise RuntimeError(fault.decode()) from error
