@@ -17,7 +17,7 @@ LAYERS = {
     "rnnt_edu": "lattice losses examples __init__ decoding speech bench display classroom cli "
     "__main__",
     "rnnt_edu.speech": "corpora networks attention described moves searches models pruned recipes "
-    "checkpoint training measuring __init__ data",
+    "adapters checkpoint training measuring __init__ data",
     "rnnt_edu.display": "style drawing chapters widget * __init__",
 }
 JUPYTER_AND_AUDIO = (

@@ -6,6 +6,7 @@ evaluate(model, task.held_out).wer
 """
 
 from ..decoding.ctc_prefix import CTCPrefix
+from . import adapters
 from .attention import Attended, AttentionDecoder
 from .checkpoint import (
     CheckpointError,
@@ -107,6 +108,7 @@ __all__ = [
     "Vocabulary",
     "Word",
     "WordDelay",
+    "adapters",
     "beam_search",
     "cepstrum",
     "check_writable",
