@@ -11,7 +11,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from .hub import pin
-from .loading import Network, measure
+from .loading import Network, count_layers, measure
 from .windows import plan_windows
 
 _NETWORKS: "WeakKeyDictionary[EncoderFeatures, Network]" = WeakKeyDictionary()
@@ -56,6 +56,11 @@ class EncoderFeatures:
     @property
     def least_seconds(self) -> float:
         return self.least / self.sample_rate
+
+    @property
+    def depth(self) -> int:
+        """How many layers the whole encoder has. This reads its configuration."""
+        return count_layers(self.name, self.revision)
 
     @property
     def network(self) -> Network:

@@ -102,7 +102,7 @@ def _download(name: str, revision: str | None, pattern: str) -> Path:
                 allow_patterns=pattern,
                 ignore_patterns="*/*",
                 local_files_only=offline,
-                tqdm_class=tqdm,
+                tqdm_class=tqdm,  # type: ignore[arg-type]  # not a widget, which needs the kernel
             )
         )
 

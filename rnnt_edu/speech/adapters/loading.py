@@ -83,6 +83,10 @@ def has_ctc_head(config: Any) -> bool:
     return any(name.endswith("ForCTC") for name in config.architectures or ())
 
 
+def count_layers(name: str, revision: str) -> int:
+    return _encoder_config(read_config(name, revision)).num_hidden_layers
+
+
 def measure(name: str, revision: str, layer: int | None) -> Geometry:
     """Read the sizes from the model's small files."""
     config, extractor = read_config(name, revision), _read_extractor(name, revision)

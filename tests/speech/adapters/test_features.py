@@ -56,6 +56,7 @@ def test_one_window_is_parakeets_own_output(folders, kind):
 def test_only_the_layers_that_are_needed_are_built(folders):
     front_end = EncoderFeatures.find(folders["wav2vec2"], layer=2)
     assert len(front_end.network.encoder.encoder.layers) == 2
+    assert front_end.depth == 3
 
 
 @pytest.mark.parametrize("layer", [0, 4, -1])
