@@ -21,7 +21,7 @@ LAYERS = {
     "rnnt_edu.display": "style drawing chapters widget * __init__",
 }
 JUPYTER_AND_AUDIO = (
-    "IPython anywidget ipykernel ipywidgets jiwer jupyter_client jupyter_core jupyter_server "
+    "IPython anywidget av ipykernel ipywidgets jiwer jupyter_client jupyter_core jupyter_server "
     "jupyterlab latex2mathml nbclient nbconvert nbformat nbgrader soundfile soxr traitlets"
 )
 

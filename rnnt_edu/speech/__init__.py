@@ -15,7 +15,7 @@ from .checkpoint import (
     pretrained,
     save_checkpoint,
 )
-from .corpora.audio import read_features
+from .corpora.audio import read_audio, read_features
 from .corpora.clips import Clip, load_clip
 from .corpora.corpus import Batch, Task, Utterance, Word, collate
 from .corpora.digits import DIGIT_NAMES, DigitStrings, Recording, load_recordings
@@ -133,6 +133,7 @@ __all__ = [
     "mfcc",
     "pretrained",
     "process_group",
+    "read_audio",
     "read_features",
     "reconstructed_spectrogram",
     "save_checkpoint",

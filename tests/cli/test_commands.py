@@ -30,7 +30,7 @@ def test_help_lists_the_commands_without_importing_speech_or_jupyter():
     assert all(command in result.stdout for command in cli.COMMANDS)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "rnnt_edu.cli" in imported
-    assert not imported & {"rnnt_edu.speech", "jiwer", "soundfile", "jupyterlab", "matplotlib"}
+    assert not imported & {"rnnt_edu.speech", "jiwer", "av", "jupyterlab", "matplotlib"}
     assert "nbgrader" not in imported
 
 

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-import soundfile
 import torch
 from torch import Tensor
 
+from .audio import read_audio
 from .digits import DIGIT_NAMES
 
 CLIPS_FOLDER = Path(__file__).parents[1] / "data" / "clips"
+CLIPS_RATE = 8000
 
 
 class Clip(NamedTuple):
@@ -26,5 +26,5 @@ def load_clip(*digits: int) -> Clip:
     if not digits or any(digit not in range(10) for digit in digits):
         raise ValueError(f"digits is {digits}; expected one or more integers from 0 to 9")
     names = [DIGIT_NAMES[digit] for digit in digits]
-    pieces, rates = zip(*(soundfile.read(CLIPS_FOLDER / f"{name}.flac") for name in names))
-    return Clip(torch.from_numpy(np.concatenate(pieces)).float(), rates[0], " ".join(names))
+    pieces = {name: read_audio(CLIPS_FOLDER / f"{name}.flac", CLIPS_RATE) for name in set(names)}
+    return Clip(torch.cat([pieces[name] for name in names]), CLIPS_RATE, " ".join(names))

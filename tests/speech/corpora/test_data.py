@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-import soundfile
 import torch
 
 from rnnt_edu.speech import (
@@ -16,7 +15,9 @@ from rnnt_edu.speech import (
     load_clip,
     load_recordings,
 )
+from rnnt_edu.speech.corpora.audio import read_audio
 from rnnt_edu.speech.data.build import build_clips, build_digits
+from tests.speech.sound_files import encode
 
 
 def test_there_are_300_recordings_of_each_digit():
@@ -108,6 +109,6 @@ def test_quantising_is_within_half_a_level(tmp_path, monkeypatch):
 def test_converting_clips_loses_nothing(tmp_path):
     samples = np.random.default_rng(0).integers(-30000, 30000, (10, 500), dtype=np.int16)
     for digit in range(10):
-        soundfile.write(tmp_path / f"{digit}.wav", samples[digit], 8000)
+        (tmp_path / f"{digit}.wav").write_bytes(encode(samples[digit] / 2**15, 8000))
     build_clips(tmp_path, tmp_path)
-    assert np.array_equal(soundfile.read(tmp_path / "six.flac", dtype="int16")[0], samples[6])
+    assert np.array_equal(read_audio(tmp_path / "six.flac", 8000) * 2**15, samples[6])

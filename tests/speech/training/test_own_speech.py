@@ -35,7 +35,7 @@ def test_every_bad_line_is_named_with_its_cause(manifest, tmp_path):
         (line(text="\x1b[32mone"), "unprintable"),
         (line(audio_filepath="gone.wav"), "gone.wav does not exist"),
         (line(audio_filepath="audio"), "is not a file"),
-        (line(audio_filepath="notes.wav"), "not readable WAV or FLAC"),
+        (line(audio_filepath="notes.wav"), "not readable audio"),
         (line(offset=-1), "offset is -1"),
         (line(duration="0.5"), 'duration is "0.5"'),
         (line(duration=float("nan")), "duration is NaN"),
