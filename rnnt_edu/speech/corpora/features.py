@@ -4,6 +4,7 @@ samples -> power spectrum -> mel filters -> decibels -> first few DCT coefficien
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -58,10 +59,21 @@ class FeatureSettings:
 
 
 DIGIT_FEATURES = FeatureSettings()
+BLOCK_FRAMES = 8192
 
 
 def mel_spectrogram(samples: Tensor, settings: FeatureSettings = DIGIT_FEATURES) -> Tensor:
     """Mono samples (N,) in [-1, 1] at `settings.sample_rate` -> decibels (frames, mel_filters)."""
+    return torch.cat(list(_mel_blocks(samples, settings)))
+
+
+def mfcc(samples: Tensor, settings: FeatureSettings = DIGIT_FEATURES) -> Tensor:
+    """Mono samples (N,) -> features (frames, coefficients), where frames = 1 + N // hop."""
+    return torch.cat([cepstrum(block, settings) for block in _mel_blocks(samples, settings)])
+
+
+def _mel_blocks(samples: Tensor, settings: FeatureSettings) -> Iterator[Tensor]:
+    """The mel spectrogram, in blocks of frames. An hour's spectrum would take gigabytes."""
     if samples.dim() != 1 or len(samples) <= settings.window // 2:
         raise ValueError(
             f"samples has shape {tuple(samples.shape)}; "
@@ -69,18 +81,27 @@ def mel_spectrogram(samples: Tensor, settings: FeatureSettings = DIGIT_FEATURES)
         )
     if not samples.is_floating_point():
         raise TypeError(f"samples has dtype {samples.dtype}; expected floats in [-1, 1]")
-    window = torch.hann_window(settings.window, device=samples.device)
-    spectrum = torch.stft(
-        samples.float(), settings.window, settings.hop, window=window, return_complex=True
+    # The floor follows the whole clip's peak, so the later blocks are computed twice.
+    starts = range(
+        BLOCK_FRAMES, 1 + (len(samples) - settings.window % 2) // settings.hop, BLOCK_FRAMES
     )
-    power = spectrum.abs().square().T
-    decibels = 10 * (power @ _mel_filters(settings).to(power)).clamp(min=1e-10).log10()
-    return decibels.clamp(min=decibels.max() - settings.floor_db)
+    first = _decibels(samples, 0, settings)
+    peak = max([first.max(), *(_decibels(samples, start, settings).max() for start in starts)])
+    yield first.clamp(min=peak - settings.floor_db)
+    for start in starts:
+        yield _decibels(samples, start, settings).clamp(min=peak - settings.floor_db)
 
 
-def mfcc(samples: Tensor, settings: FeatureSettings = DIGIT_FEATURES) -> Tensor:
-    """Mono samples (N,) -> features (frames, coefficients), where frames = 1 + N // hop."""
-    return cepstrum(mel_spectrogram(samples, settings), settings)
+def _decibels(samples: Tensor, start: int, settings: FeatureSettings) -> Tensor:
+    """The block of frames from `start` on, with no floor."""
+    hop, window = settings.hop, torch.hann_window(settings.window, device=samples.device)
+    # The transform pads each end, which spoils the frames there, so it is given some to spare.
+    spare = math.ceil(settings.window / hop)
+    before = min(start, spare)
+    piece = samples[(start - before) * hop : (start + BLOCK_FRAMES + spare) * hop].float()
+    spectrum = torch.stft(piece, settings.window, hop, window=window, return_complex=True)
+    power = spectrum[:, before : before + BLOCK_FRAMES].abs().square().T
+    return 10 * (power @ _mel_filters(settings).to(power)).clamp(min=1e-10).log10()
 
 
 def cepstrum(decibels: Tensor, settings: FeatureSettings = DIGIT_FEATURES) -> Tensor:
