@@ -17,9 +17,3 @@ def best(beam: Beam, width: int) -> Beam:
 def floor(beam: Beam, width: int) -> float:
     """The score that a newcomer must beat to be among the best `width`."""
     return sorted(beam.values())[-width] if len(beam) >= width else -math.inf
-
-
-def require_positive(**options: int) -> None:
-    for name, value in options.items():
-        if value < 1:
-            raise ValueError(f"{name} is {value}; expected at least 1")

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from .beams import Beam, Labels, best, require_positive
+from .beams import Beam, Labels, best
+from .checks import require_positive
 
 
 class _Endings(NamedTuple):

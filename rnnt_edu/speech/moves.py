@@ -1,9 +1,10 @@
 """What a transducer's output columns mean: the moves out of a node.
 
-A model's loss, its lattice and its greedy search all read one `Moves` object, so training and
+A model's loss, its lattice and its searches all read one `Moves` object, so training and
 decoding cannot disagree about which column skips how many frames.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from .. import describe_rnnt, rnnt_loss
+from ..decoding.arcs import Arcs, Way
 from .corpora.vocabulary import Vocabulary
 from .described import Described, describe_one
 
@@ -25,15 +27,6 @@ class Move(NamedTuple):
     label: int | None  # what it writes, as the vocabulary numbers it; None for a blank
     duration: int  # the frames that it consumes
     duration_column: int | None = None  # a second column that scores it, in TDT
-
-    def log_prob(self, log_probs: Sequence[float]) -> float:
-        """Its log-probability, given one for each column."""
-        columns = self.token, self.duration_column
-        return sum(log_probs[column] for column in columns if column is not None)
-
-    def fits(self, frames_left: int) -> bool:
-        """No move may overshoot the last frame, and only a blank may end a path."""
-        return self.duration <= frames_left if self.label is None else self.duration < frames_left
 
 
 @dataclass(frozen=True)
@@ -58,6 +51,26 @@ class Moves:
     def table(self) -> tuple[Move, ...]:
         """Every move."""
         return Move(self.blank, None, 1), *(Move(v, v, 0) for v in self.vocabulary.labels)
+
+    @cached_property
+    def classes(self) -> tuple[int, ...]:
+        """For each column, the vocabulary's class: a label, or else the blank."""
+        labels = {move.token: move.label for move in self.table if move.label is not None}
+        return tuple(labels.get(v, self.vocabulary.blank) for v in range(len(self.columns)))
+
+    @cached_property
+    def arcs(self) -> Arcs:
+        """The table as the searches read it, with all the labels of one duration together."""
+        counts = Counter(
+            Way(move.token if move.label is None else None, move.duration, move.duration_column)
+            for move in self.table
+        )
+        labels = {move.token for move in self.table if move.label is not None}
+        if any(way.blank is None and count != len(labels) for way, count in counts.items()):
+            raise ValueError("table's labels differ in their durations; expected the same for all")
+        ways = tuple(sorted(counts, key=lambda way: way.blank is None))
+        timing = {way.duration_column for way in ways} - {None}
+        return Arcs(self.blank, ways, self.log_probs, len(timing))
 
     @property
     def loss_options(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jiwer
 import torch
 
-from ...decoding.beams import require_positive
+from ...decoding.checks import require_positive
 from ..corpora.corpus import Utterance, collate
 from ..models.recogniser import Recogniser
 

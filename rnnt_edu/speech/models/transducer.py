@@ -7,6 +7,7 @@ from typing import Any, ClassVar, cast
 import torch
 from torch import Tensor
 
+from ...decoding.model import JoinerStep, PredictorStep, State
 from ...lattice.checks import check_number
 from ..corpora.corpus import Batch
 from ..corpora.vocabulary import Vocabulary
@@ -73,6 +74,21 @@ class Transducer(Recogniser):
         """The negative log-likelihood for each label, so long and short batches weigh the same."""
         logits, logit_lengths = self(batch)
         return {"loss": self.moves.loss(logits, batch.targets, logit_lengths, batch.target_lengths)}
+
+    def search_parts(self) -> tuple[PredictorStep, JoinerStep]:
+        """The predictor and joiner as `rnnt_edu.decoding` calls them. Labels are `moves.columns`.
+
+        The predictor's state is its window of the last few labels.
+        """
+        classes = torch.tensor(self.moves.classes, device=self.device)
+
+        def predictor(labels: Tensor, state: State | None) -> tuple[Tensor, State]:
+            newest = classes[labels][:, None]
+            before = state[0] if state else newest.expand(-1, self.predictor.context)
+            window = torch.cat([before[:, 1:], newest], dim=1)
+            return self.predictor._embed(window), (window,)
+
+        return predictor, self.joiner
 
     def decode(self, features: Tensor) -> Decoded:
         result = greedy_search(self, features)

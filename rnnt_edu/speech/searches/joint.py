@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...decoding.beams import Beam, best, floor, require_positive
+from ...decoding.beams import Beam, best, floor
+from ...decoding.checks import require_positive
 from ...decoding.ctc_prefix import CTCPrefix
 from ...lattice.checks import check_number
 from ..attention import AttentionDecoder

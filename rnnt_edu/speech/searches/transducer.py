@@ -1,15 +1,21 @@
 """Decoding a transducer: walking a lattice whose labels are not known in advance."""
 
 import math
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from ...decoding.beams import Beam, best, floor, require_positive
+from ... import decoding
+from ...decoding.beams import Beam, best, floor
+from ...decoding.checks import require_positive
+from ...decoding.model import JoinerStep, Model, PredictorStep
+from ...decoding.transducer_greedy import walk
 from ..corpora.vocabulary import Vocabulary
-from ..moves import Move, Moves
+from ..moves import Moves
 from ..networks import Joiner, Predictor
 from .hypotheses import Hypothesis, hypotheses
 
@@ -27,6 +33,8 @@ class TransducerParts(Protocol):
     joiner: Joiner
 
     def encode(self, features: Tensor) -> Tensor: ...
+
+    def search_parts(self) -> tuple[PredictorStep, JoinerStep]: ...
 
 
 class GreedyStep(NamedTuple):
@@ -53,53 +61,52 @@ class GreedyResult(NamedTuple):
 
 @torch.no_grad()
 def greedy_search(
-    model: TransducerParts, features: Tensor, *, max_symbols: int = MAX_SYMBOLS
+    model: TransducerParts,
+    features: Tensor,
+    *,
+    max_symbols: int = MAX_SYMBOLS,
+    overshoot: bool = False,
 ) -> GreedyResult:
     """Take the likeliest arc out of each node, for features (frames, coefficients).
 
     The one loop serves RNN-T, multi-blank and TDT, which differ only in how far an arc goes.
     A model that kept choosing labels of duration 0 would never finish, so after `max_symbols`
-    of them in one frame a blank is taken regardless.
+    of them in one frame a blank is taken regardless. `overshoot` is as in `decoding.greedy`.
     """
     _require_transducer("greedy_search", model)
-    require_positive(max_symbols=max_symbols)
-    encoded = model.encode(features)
-    labels: list[int] = []
-    trace, path = [], []
-    predicted = model.predictor.after([labels])[0]
-    t = emitted = 0
-    while t < len(encoded):
-        log_probs = tuple(model.moves.log_probs(model.joiner(encoded[t], predicted)).tolist())
-        move, capped = _choose(model.moves, log_probs, len(encoded) - t, emitted < max_symbols)
-        trace.append(GreedyStep(t, len(labels), log_probs, move.token, capped))
-        path.append(move)
-        if move.label is not None:
-            labels.append(move.label)
-            predicted = model.predictor.after([labels])[0]
-        t += move.duration
-        emitted = 0 if move.duration else emitted + 1
-    return _summarise(model.vocabulary.decode(labels), trace, path)
+    encoded = [model.encode(features)]
+    return greedy_batch(model, encoded, max_symbols=max_symbols, overshoot=overshoot, trace=True)[0]
 
 
-def _choose(
-    moves: Moves, log_probs: tuple[float, ...], frames_left: int, may_emit: bool
-) -> tuple[Move, bool]:
-    """The likeliest move that is allowed, and whether the cap ruled out a likelier one."""
-    possible = [move for move in moves.table if move.fits(frames_left)]
-    ranked = sorted(possible, key=lambda move: move.log_prob(log_probs), reverse=True)
-    chosen = next(move for move in ranked if may_emit or move.label is None)
-    return chosen, chosen != ranked[0]
+def greedy_batch(
+    model: TransducerParts,
+    encoded: Sequence[Tensor],
+    *,
+    max_symbols: int = MAX_SYMBOLS,
+    overshoot: bool = False,
+    trace: bool = False,
+) -> list[GreedyResult]:
+    """`greedy_search` on several utterances' encoded frames (T, D), by default with no trace."""
+    lengths = [len(frames) for frames in encoded]
+    parts = _parts(model, pad_sequence(list(encoded), batch_first=True))
+    paths = walk(parts, lengths, max_symbols=max_symbols, overshoot=overshoot, trace=trace)
+    return [_summarise(model, path) for path in paths]
 
 
-def _summarise(text: str, trace: list[GreedyStep], path: list[Move]) -> GreedyResult:
+def _parts(model: TransducerParts, encoded: Tensor) -> Model:
+    return Model(encoded, *model.search_parts(), model.moves.arcs)
+
+
+def _summarise(model: TransducerParts, path: decoding.Hypothesis) -> GreedyResult:
+    labels = tuple(model.moves.classes[column] for column in path.labels)
     return GreedyResult(
-        text=text,
-        labels=tuple(move.label for move in path if move.label is not None),
-        label_frames=tuple(step.t for step, move in zip(trace, path) if move.label is not None),
-        log_prob=sum(move.log_prob(step.log_probs) for step, move in zip(trace, path)),
-        decode_steps=len(trace),
-        trace=tuple(trace),
-        durations=tuple(move.duration for move in path),
+        text=model.vocabulary.decode(labels),
+        labels=labels,
+        label_frames=path.frames,
+        log_prob=path.log_prob,
+        decode_steps=path.steps,
+        trace=tuple(GreedyStep(s.t, s.u, s.log_probs, s.token, s.capped) for s in path.trace),
+        durations=tuple(step.duration for step in path.trace),
     )
 
 
@@ -147,7 +154,7 @@ def _cross_frame(
 
 
 def _require_transducer(search: str, model: TransducerParts) -> None:
-    if not hasattr(model, "joiner"):
+    if not hasattr(model, "search_parts"):
         raise TypeError(
             f"{search} needs a transducer, not a {model.name} model; "
             f"for CTC, use ctc_{search}(model.log_probs(features), model.vocabulary)"
