@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print a line of JSON for each row, and no table")
     add("--plot", type=Path, metavar="FILE", help="also draw the times, as .png, .svg or .pdf")
     add("--tools", action="store_true", help="time decoding, alignment and the explorer instead")
+    add("--explorer", action="store_true", help="measure the explorer on a long utterance instead")
     add(
         "--gpu-report",
         action="store_true",
@@ -36,11 +37,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.gpu_report:
         chosen = args.loss, args.shape, args.ragged, args.json, args.plot, args.tools
-        if any(chosen) or args.device == "cpu" or args.dtype != "float32":
+        if any(chosen) or args.explorer or args.device == "cpu" or args.dtype != "float32":
             raise ValueError("--gpu-report chooses its own rows, and takes only --seconds")
         from .gpu_report import print_report
 
         return print_report(args.seconds)
+
+    if args.explorer:
+        from .explorer import print_rows
+
+        return print_rows(as_json=args.json)
 
     if args.tools:
         from ...bench.tools import time_tools

@@ -1,11 +1,12 @@
 """What to draw for a lattice, decided once for both the figures and the explorer."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ...lattice import Arc, Inspection, Path, Step
 
@@ -37,11 +38,23 @@ class Diagram:
         self.drawn = inspection.inside.numpy().copy()
         """(T+1, top+1) The nodes to draw. At t = T only the ends are: the rest lead nowhere."""
         self.drawn[-1, : max(inspection.top + 1 - inspection.end_rows, 0)] = False
-        self.weights = inspection.weights.numpy().copy()
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
         """(T+1, top+1, K) log-weights; -inf for an arc that is not drawn."""
-        for k, arc in enumerate(inspection.arcs):
-            lands = np.pad(self.drawn, ((0, arc.dt), (0, arc.du)))[arc.dt :, arc.du :]
-            self.weights[~(self.drawn & lands), k] = -np.inf
+        return self.weights_at(*np.indices(self.drawn.shape))
+
+    def weights_at(self, t: ArrayLike, u: ArrayLike) -> NDArray[np.float64]:
+        """The same for some nodes, which may lie outside the lattice."""
+        t, u = np.asarray(t)[..., None], np.asarray(u)[..., None]
+        dt, du = self.steps
+        joins = at_nodes(self.drawn, t, u, False) & at_nodes(self.drawn, t + dt, u + du, False)
+        return np.where(joins, self.inspection.weights_at(t[..., 0], u[..., 0]), -np.inf)
+
+    @property
+    def steps(self) -> NDArray[np.int64]:
+        """(2, K) each kind of arc's dt and du."""
+        return np.array([(arc.dt, arc.du) for arc in self.inspection.arcs]).T
 
     @property
     def arcs(self) -> list[tuple[int, int, int]]:
@@ -67,6 +80,24 @@ class Diagram:
 
     def token(self, step: Step) -> Token:
         return self.tokens[step.u][step.arc]
+
+
+def at_nodes(table: NDArray, t: NDArray, u: NDArray, outside: float) -> NDArray:
+    """table[t, u], or `outside` beyond its edges."""
+    within = (t >= 0) & (t < table.shape[0]) & (u >= 0) & (u < table.shape[1])
+    return np.where(within, table[t * within, u * within], outside)
+
+
+def largest_in_blocks(values: NDArray, block: tuple[int, int]) -> NDArray:
+    """A table shrunk by those factors. NaN counts only where a block holds nothing else."""
+    for axis, size in enumerate(block):
+        values = np.fmax.reduceat(values, np.arange(0, values.shape[axis], size), axis)
+    return values
+
+
+def block_for(shape: tuple[int, ...], most: tuple[int, int]) -> tuple[int, int]:
+    """The smallest block that shrinks a table to at most that shape."""
+    return -(-shape[0] // most[0]), -(-shape[1] // most[1])
 
 
 def bend(arc: Arc) -> float:

@@ -11,12 +11,14 @@ from matplotlib.axes import Axes
 from ...lattice import Inspection, Path
 from ..style import ACCENT, HEAT_MAP, INK, MUTED
 from . import marks
-from .diagram import Diagram
+from .diagram import Diagram, block_for, largest_in_blocks
 from .values import Values, arc_values, node_values
 
 WIDEST = 8.0
 _ROOM_FOR_NUMBERS = 42
 """The least distance between nodes, in points, at which they can carry text."""
+_MOST_CELLS = (1000, 400)
+"""A heat map with more would have cells smaller than a pixel, and lose a thin line of them."""
 
 Node = tuple[int, int]
 ArcAt = tuple[int, int, int]
@@ -81,7 +83,7 @@ def draw_lattice(
     roomy = (spacing := _spacing(ax, inspection)) >= _ROOM_FOR_NUMBERS
     radius = min(17, 0.33 * spacing) if roomy and nodes is not None else min(8, 0.2 * spacing)
     marks.shade_wavefronts(ax, diagram, fronts, radius)
-    for arc, look in _arc_looks(diagram, arcs, on_arcs, paths, highlight_arcs).items():
+    for arc, look in _arc_looks(diagram, arcs, on_arcs(), paths, highlight_arcs).items():
         marks.draw_arc(ax, diagram, arc, look if roomy else look._replace(text=""), radius)
     heat = on_nodes.heat() * (on_nodes.title != "wavefront")
     marks.draw_nodes(ax, diagram, heat, {(t, u) for t, u in highlight_nodes}, radius)
@@ -124,15 +126,19 @@ def _arc_looks(
 
 
 def _draw_heatmap(ax: Axes, diagram: Diagram, values: Values, colorbar: bool) -> None:
-    shown = np.ma.masked_invalid(np.where(diagram.drawn, values.numbers, np.nan))
+    frames, rows = block = block_for(diagram.drawn.shape, _MOST_CELLS)
+    cells = largest_in_blocks(np.where(diagram.drawn, values.numbers, np.nan), block)
+    shown = np.ma.masked_invalid(cells)
     limits = (0, 1) if values.title == "occupancy" else (None, None)
     image = ax.imshow(
         shown.T, cmap=HEAT_MAP, origin="lower", aspect="auto", interpolation="nearest",
         vmin=limits[0], vmax=limits[1],
+        extent=(-0.5, frames * len(cells) - 0.5, -0.5, rows * cells.shape[1] - 0.5),
     )  # fmt: skip
     if colorbar:
         bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.015, 0, 0.018, 1)))
-        bar.set_label(values.title, color=MUTED)
+        pooling = f"\nthe largest in each {frames} × {rows} nodes" * (block != (1, 1))
+        bar.set_label(values.title + pooling, color=MUTED)
         bar.ax.spines[:].set_visible(False)
 
 
@@ -151,17 +157,19 @@ def _mark_heatmap(
     for t, u, k in arcs:
         kind = diagram.inspection.arcs[k]
         ax.plot([t, t + kind.dt], [u, u + kind.du], color=ACCENT, lw=3, zorder=4)
-    t_all, u_all = np.nonzero(diagram.drawn)
     for n in fronts[:: math.ceil(len(fronts) / 20) or 1]:
+        t_all, u_all = np.nonzero(diagram.drawn)
         on = t_all + diagram.inspection.skew * u_all == n
         ax.plot(t_all[on], u_all[on], color=ACCENT, lw=1)
 
 
 def _fronts(diagram: Diagram, wanted: bool | Collection[int]) -> list[int]:
+    if wanted is False:
+        return []
     t, u = np.nonzero(diagram.drawn)
     present = np.unique(t + diagram.inspection.skew * u).tolist()
     if isinstance(wanted, bool):
-        return present if wanted else []
+        return present
     if missing := set(wanted) - set(present):
         raise ValueError(f"wavefronts holds {min(missing)}; expected 0 to {present[-1]}")
     return list(wanted)
@@ -172,8 +180,9 @@ def check_marks(
 ) -> None:
     if isinstance(paths, Path):
         raise TypeError("paths is one Path; expected a list of them")
-    wanted = [*arcs, *(step[:3] for path in paths for step in path.steps)]
-    if wanted and (missing := {tuple(arc) for arc in wanted} - set(diagram.arcs)):
+    wanted = [*map(tuple, arcs), *(step[:3] for path in paths for step in path.steps)]
+    leaving = diagram.weights_at(*np.array(wanted, int).reshape(-1, 3).T[:2]) > -np.inf
+    if missing := [arc for arc, kinds in zip(wanted, leaving) if arc[2] not in kinds.nonzero()[0]]:
         raise ValueError(f"this lattice has no arc (t, u, k) = {min(missing)}")
     for t, u in nodes:
         frames, rows = diagram.drawn.shape

@@ -1,6 +1,7 @@
 """The numbers that a figure puts on nodes and arcs, with their text and shade."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,16 +57,18 @@ def node_values(diagram: Diagram, nodes: Any, log: bool) -> Values:
     raise ValueError(f"nodes is {nodes!r}; expected alpha, beta, occupancy, wavefront or a tensor")
 
 
-def arc_values(diagram: Diagram, arcs: Any, log: bool) -> Values:
-    shape = diagram.weights.shape
+def arc_values(diagram: Diagram, arcs: Any, log: bool) -> Callable[[], Values]:
+    """Checks `arcs` now, and gives its values when called. A heat map never needs them."""
+    shape = (*diagram.drawn.shape, len(diagram.inspection.arcs))
     if not (arcs is None or isinstance(arcs, str)):
-        return Values(_padded("arcs", arcs, shape), "", ".2f")
+        numbers = _padded("arcs", arcs, shape)
+        return lambda: Values(numbers, "", ".2f")
     if arcs in (None, "token"):
-        return Values(np.full(shape, np.nan), "", "")
+        return lambda: Values(np.full(shape, np.nan), "", "")
     if arcs == "probability":
-        return Values(diagram.weights if log else np.exp(diagram.weights), "", ".2f")
+        return lambda: Values(diagram.weights if log else np.exp(diagram.weights), "", ".2f")
     if arcs == "occupancy":
-        return Values(as_array(diagram.inspection.arc_occupancy), "", ".2f")
+        return lambda: Values(as_array(diagram.inspection.arc_occupancy), "", ".2f")
     raise ValueError(f"arcs is {arcs!r}; expected token, probability, occupancy or a tensor")
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import traitlets
 from matplotlib.figure import Figure
 
 from ...lattice import Inspection
 from ..drawing.diagram import Diagram
 from ..widget import Widget
+from .pooling import POOLED_VIEWS, is_pooled
 from .scene import MOST_THROUGH_ARCS, scene, strip_image
+from .sound import encode_sound
 from .stills import still
 
 VIEWS = ("arcs", "draw", "alpha", "beta", "through", "occupancy", "paths", "sweep")
@@ -22,7 +25,7 @@ class Explorer(Widget):
     """What `explore` returns. Set `view`, `group` or `index`, or call `show`, and it follows."""
 
     scripts = (
-        "lattice.js", "axes.js", "graph.js", "heatmap.js", "strip.js",
+        "lattice.js", "pooling.js", "axes.js", "graph.js", "heatmap.js", "strip.js", "sound.js",
         "panels.js", "views.js", "input.js", "explorer.js",
     )  # fmt: skip
     styles = ("explorer.css",)
@@ -41,6 +44,7 @@ class Explorer(Widget):
         view: str | None = None,
         views: Sequence[str] | None = None,
         spectrogram: Any = None,
+        audio: Sequence[Any] | None = None,
         index: int = 0,
         space: str = "probability",
         by: str = "node",
@@ -57,6 +61,8 @@ class Explorer(Widget):
             view: The view to open on; by default the first that is offered.
             views: Which of `VIEWS` to offer; by default all that suit the lattice's size.
             spectrogram: (frames, bins), stretched over the T frames above the lattice.
+            audio: A `Clip`, or (samples, sample_rate), stretched over the T frames. A click on the
+                lattice plays that moment. The sound is saved with the widget.
             index: Where the slider starts; negative counts from the end.
             space: Whether numbers start as "probability" or "log".
             by: Whether alpha and beta step by "node" or by "wavefront".
@@ -66,15 +72,23 @@ class Explorer(Widget):
         """
         _check_options(views, space, by, step, samples)
         self._vocabulary, self._spectrogram, self._samples = vocabulary, spectrogram, samples
-        self._wanted_views = views
+        self._wanted_views, self._sound = views, None if audio is None else encode_sound(audio)
         content = self._content(inspections, view)
         start = {"space": space, "by": by, "step": step}
         super().__init__(content=content, start=start, view=view or content["views"][0])
         self.group = content["groups"][0]["caption"] if group is None else str(group)
         self.index = index
 
-    def show(self, inspections: Inspections, *, spectrogram: Any = None) -> None:
-        """Replace what is shown, and the spectrogram if one is given. The reader's place stays."""
+    def show(
+        self,
+        inspections: Inspections,
+        *,
+        spectrogram: Any = None,
+        audio: Sequence[Any] | None = None,
+    ) -> None:
+        """Replace what is shown, and any spectrogram or audio given. The reader's place stays."""
+        if audio is not None:
+            self._sound = encode_sound(audio)
         if spectrogram is not None:
             self._spectrogram = spectrogram
         content = self._content(inspections, None)
@@ -113,7 +127,7 @@ class Explorer(Widget):
             for caption, series in grouped.items()
         ]
         self._groups = grouped
-        return {"groups": groups, "views": views, "strip": strip}
+        return {"groups": groups, "views": views, "strip": strip, "sound": self._sound}
 
     @traitlets.validate("group")
     def _valid_group(self, proposal: Any) -> str:
@@ -159,7 +173,9 @@ def _labelled(inspections: Series) -> list[tuple[str, Inspection]]:
 
 
 def _offered(diagrams: list[Diagram], wanted: Sequence[str] | None, view: str | None) -> list[str]:
-    arcs = max(len(diagram.arcs) for diagram in diagrams)
+    if any(is_pooled(diagram.inspection) for diagram in diagrams):
+        return _offered_when_pooled(wanted or POOLED_VIEWS, view)
+    arcs = max(int((diagram.weights > -np.inf).sum()) for diagram in diagrams)
     asked = view == "through" or "through" in (wanted or ())
     if asked and arcs > MOST_THROUGH_ARCS:
         raise ValueError(
@@ -169,6 +185,18 @@ def _offered(diagrams: list[Diagram], wanted: Sequence[str] | None, view: str | 
     # Unasked, it is left off a slider too, where its cost would be paid at every position.
     through = asked or (arcs <= MOST_THROUGH_ARCS and len(diagrams) == 1)
     views = list(wanted or (name for name in VIEWS if name != "through" or through))
+    if view is not None:
+        _check_choice("view", view, views)
+    return views
+
+
+def _offered_when_pooled(wanted: Sequence[str], view: str | None) -> list[str]:
+    views = [name for name in wanted if name in POOLED_VIEWS]
+    if not views or (view in VIEWS and view not in POOLED_VIEWS):
+        raise ValueError(
+            f'the "{view or wanted[0]}" view needs every node, and this lattice is so large that '
+            f"they are pooled; expected one of {', '.join(POOLED_VIEWS)}"
+        )
     if view is not None:
         _check_choice("view", view, views)
     return views

@@ -28,8 +28,8 @@ class Explorer {
     });
     this.spaces = choice("Numbers", { probability: "probability", log: "log" }, update("space"));
     this.orders = choice("Step by", { node: "nodes", wavefront: "wavefronts" }, (by) => this.reorder(by));
-    const bar = html("div", { class: "rnnt-bar" }, [this.steps, this.orders, this.spaces].map((c) => c.element));
-    this.root.append(this.tabBar, this.groupBar, this.sequence.element, bar);
+    this.bar = html("div", { class: "rnnt-bar" }, [this.steps, this.orders, this.spaces].map((c) => c.element));
+    this.root.append(this.tabBar, this.groupBar, this.sequence.element, this.bar);
   }
 
   buildStage() {
@@ -41,7 +41,9 @@ class Explorer {
     });
     this.panel = html("div", { class: "rnnt-panel", "aria-live": "polite" });
     this.hint = html("div", { class: "rnnt-hint" });
-    this.root.append(html("div", { class: "rnnt-body" }, this.stage, this.panel), this.hint);
+    this.pooling = html("p", { class: "rnnt-note rnnt-pooling" });
+    this.playhead = html("div", { class: "rnnt-playhead", hidden: "" });
+    this.root.append(this.pooling, html("div", { class: "rnnt-body" }, this.stage, this.panel), this.hint);
   }
 
   /** The view, the group and the slider's position live in the model, so Python can read and set them. */
@@ -51,7 +53,11 @@ class Explorer {
   }
 
   load() {
-    const { groups, views } = this.model.get("content");
+    const { groups, views, sound } = this.model.get("content");
+    this.player?.stop();
+    this.player?.element.remove();
+    this.player = sound && soundPlayer(sound, (share) => this.showPlayhead(share));
+    if (this.player) this.bar.prepend(this.player.element);
     this.lattices = new Map();
     const captions = Object.fromEntries(groups.map(({ caption }, i) => [i, caption]));
     this.groups = choice("Group", captions, (i) => this.share("group", captions[i]));
@@ -66,13 +72,15 @@ class Explorer {
     const group = Math.max(groups.findIndex(({ caption }) => caption === this.model.get("group")), 0);
     const { scenes, labels } = groups[group];
     const index = Math.min(this.model.get("index"), scenes.length - 1);
-    if (!this.lattices.has(scenes[index])) this.lattices.set(scenes[index], new Lattice(scenes[index]));
+    if (!this.lattices.has(scenes[index])) this.lattices.set(scenes[index], latticeFor(scenes[index]));
     const [old, lattice] = [this.lattice, this.lattices.get(scenes[index])];
     // The reader's place is kept for as long as it means the same thing.
-    if (old && (old.rows !== lattice.rows || old.K !== lattice.K || String(old.arcs) !== String(lattice.arcs))) {
+    if (old && (lattice.pooled || old.rows !== lattice.rows || old.K !== lattice.K || String(old.arcs) !== String(lattice.arcs))) {
       Object.assign(this.state, { node: null, drawn: [], step: null });
     }
     this.lattice = lattice;
+    this.root.classList.toggle("rnnt-pooled", lattice.pooled);
+    this.pooling.textContent = lattice.pooled ? poolingNote(lattice) : "";
     this.sequence.element.hidden = scenes.length === 1;
     this.sequence.show(index, scenes.length - 1, labels[index]);
     // With room for its longest caption, the slider does not change length under the pointer.
@@ -88,7 +96,7 @@ class Explorer {
     this.layout = layOut(this.lattice, this.width);
     this.painter = (this.layout.graph ? graphPainter : heatmapPainter)(this.lattice, this.layout);
     this.strip = strip && stripPainter(strip, this.lattice, this.layout);
-    setChildren(this.stage, this.strip && this.strip.element, this.painter.element);
+    setChildren(this.stage, this.strip && this.strip.element, this.painter.element, this.player ? this.playhead : null);
     this.paint();
   }
 
@@ -111,12 +119,12 @@ class Explorer {
   paint() {
     const { lattice, state } = this;
     const name = this.model.get("view");
-    this.paintControls(name, VIEWS[name]);
+    this.paintControls(name, controlsFor(name, lattice));
     const look = VIEWS[name].look(lattice, state, (change) => this.update(change));
     this.focus = look.focus;
     this.painter.paint({ ...look, shading: [name, state.step, state.by, lattice.tip(state.drawn)].join() });
     this.strip?.paint(look.focus === null ? null : lattice.t(look.focus));
-    setChildren(this.panel, look.panel);
+    setChildren(this.panel, look.panel, lattice.pooled && look.focus !== null && textAround(lattice, look.focus));
   }
 
   paintControls(name, { steps, spaces, orders, hint }) {
@@ -132,7 +140,19 @@ class Explorer {
     this.tabs.show(name);
     this.spaces.show(state.space);
     this.orders.show(state.by);
-    this.hint.textContent = hint;
+    this.hint.textContent = hint + (this.player ? " Click, or press Enter, to hear that moment. A plays it all." : "");
+  }
+
+  showPlayhead(share) {
+    this.playhead.hidden = share === null;
+    if (share !== null) this.playhead.style.left = `${this.layout.x(share * this.lattice.frames - 0.5)}px`;
+  }
+
+  /** Plays the moment at a node, or else at `frame`. */
+  listen(node, frame) {
+    const { lattice } = this;
+    const t = node === null ? frame : lattice.t(node);
+    if (t >= 0 && t <= lattice.frames) this.player?.playFrame(t, lattice.frames, lattice.block[0]);
   }
 
   onPoint(event) {
@@ -150,24 +170,27 @@ class Explorer {
   onClick(event) {
     this.onPoint(event); // A touch screen sends no move before its click.
     if (this.model.get("view") === "draw") this.update(drawingClick(this.lattice, this.state, this.state.node));
+    this.listen(this.state.node, this.layout.frameAt(event.clientX - this.painter.element.getBoundingClientRect().left));
   }
 
   keys() {
     const { lattice, state } = this;
     const name = this.model.get("view");
     const changes = name === "draw" ? drawingKeys(lattice, state) : movingKeys(lattice, this.focus);
+    const place = () => (name === "draw" ? lattice.tip(state.drawn) : this.focus);
     const action = (change) => () => {
       this.update(change);
-      const node = name === "draw" ? lattice.tip(state.drawn) : this.focus;
-      if (node !== null) reveal(this.stage, this.layout.centre(node)[0]);
+      if (place() !== null) reveal(this.stage, this.layout.centre(place())[0]);
     };
     const moves = Object.entries(changes).map(([key, change]) => [key, action(change)]);
-    return { ...Object.fromEntries(moves), ...(VIEWS[name].steps ? this.steps : this.sequence).keys };
+    const sound = this.player && { Enter: () => this.listen(place(), 0), a: this.player.toggle };
+    return { ...Object.fromEntries(moves), ...(controlsFor(name, lattice).steps ? this.steps : this.sequence).keys, ...sound };
   }
 
   close() {
     this.steps.stop();
     this.sequence.stop();
+    this.player?.stop();
     this.unwatch();
   }
 }

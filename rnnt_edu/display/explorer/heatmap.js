@@ -1,4 +1,4 @@
-// A large lattice as one canvas pixel for each node, stretched by the browser, under a thin SVG layer.
+// A large lattice as one canvas pixel for each cell, stretched by the browser, under a thin SVG layer.
 
 function cssColour(element, name) {
   const hex = getComputedStyle(element).getPropertyValue(name).trim();
@@ -11,7 +11,8 @@ function shadeCanvas(canvas, lattice, look) {
   const image = new ImageData(canvas.width, canvas.height);
   const shade = look.mapHeat ?? look.heat;
   for (const node of lattice.nodes) {
-    const pixel = 4 * ((lattice.top - lattice.u(node)) * canvas.width + lattice.t(node));
+    const [x, y] = lattice.cellOf(lattice.t(node), lattice.u(node));
+    const pixel = 4 * ((canvas.height - 1 - y) * canvas.width + x);
     const current = look.current?.(node);
     const opacity = current ? 1 : look.waiting?.(node) ? 0 : shade?.(node) || 0;
     image.data.set(current ? accent : heat, pixel);
@@ -29,10 +30,11 @@ function crosshair(node, layout) {
 }
 
 function heatmapPainter(lattice, layout) {
-  const canvas = html("canvas", { class: "rnnt-map", width: lattice.frames + 1, height: lattice.rows });
+  const canvas = html("canvas", { class: "rnnt-map", width: lattice.grid[0], height: lattice.grid[1] });
+  const height = layout.dy * lattice.block[1] * canvas.height;
   Object.assign(canvas.style, {
-    left: `${layout.left}px`, width: `${layout.dx * canvas.width}px`,
-    top: `${MARGIN.top}px`, height: `${layout.dy * canvas.height}px`,
+    left: `${layout.left}px`, width: `${layout.dx * lattice.block[0] * canvas.width}px`,
+    top: `${layout.floor - height}px`, height: `${height}px`,
   });
   const marks = svg("g");
   const overlay = svg("svg", { width: layout.width, height: layout.height }, drawAxes(lattice, layout), marks);

@@ -13,7 +13,9 @@ function drawingKeys(lattice, { drawn }) {
 }
 
 function movingKeys(lattice, focus) {
-  const beside = ([dt, du]) => (focus === null ? 0 : lattice.at(lattice.t(focus) + dt, lattice.u(focus) + du) ?? focus);
+  const [frames, rows] = lattice.block;
+  const beside = ([right, up]) =>
+    (focus === null ? 0 : lattice.at(lattice.t(focus) + right * frames, lattice.u(focus) + up * rows) ?? focus);
   const moves = Object.entries(ARROWS).map(([key, by]) => [key, { node: beside(by) }]);
   return { ...Object.fromEntries(moves), Escape: { node: null } };
 }

@@ -3,14 +3,20 @@
 
 class Lattice {
   constructor(scene) {
-    Object.assign(this, scene);
-    for (const [name, array] of Object.entries(scene.arrays)) this[name] = unpack(array);
+    Object.assign(this, { block: [1, 1] }, scene);
+    this.pooled = "cells" in scene;
     this.rows = this.top + 1;
     this.K = this.kinds.length;
-    this.logLikelihood = this.totals[0];
-    this.nodes = range(this.drawn.length).filter((node) => this.drawn[node]);
-    this.arcs = range(this.weights.length).filter((arc) => this.weights[arc] !== -Infinity);
+    this.logLikelihood = unpack(this.totals)[0];
+    this.grid = this.cellOf(this.frames, this.top).map((last) => last + 1);
+    this.load(Object.fromEntries(Object.entries(scene.arrays).map(([name, array]) => [name, unpack(array)])));
     this.lowest = { alpha: this.lowestOf(this.alpha), beta: this.lowestOf(this.beta) };
+  }
+
+  load(arrays) {
+    Object.assign(this, arrays);
+    this.nodes = range(this.drawn.length).filter((node) => this.drawn[node]);
+    this.arcs = range(this.weights.length).filter((arc) => this.has(arc));
     this.waves = [...new Set(this.nodes.map((node) => this.wave(node)))].sort((a, b) => a - b);
     const waveRank = new Map(this.waves.map((wave, i) => [wave, i]));
     this.rank = { node: [], wavefront: [] };
@@ -31,12 +37,16 @@ class Lattice {
   wave(node) { return this.t(node) + this.skew * this.u(node); }
   isEnd(node) { return this.t(node) === this.frames; }
 
+  /** The cell of a heat map that holds (t, u). It is one node, unless the lattice is pooled. */
+  cellOf(t, u) { return [Math.floor(t / this.block[0]), Math.floor(u / this.block[1])]; }
+
   /** The node at (t, u), or null where none is drawn. */
   at(t, u) {
     const node = t * this.rows + u;
     return t >= 0 && u >= 0 && u < this.rows && this.drawn[node] ? node : null;
   }
 
+  has(arc) { return this.weights[arc] !== -Infinity; }
   kind(arc) { return this.kinds[arc % this.K]; }
   source(arc) { return Math.floor(arc / this.K); }
   target(arc) { return this.source(arc) + this.kind(arc).dt * this.rows + this.kind(arc).du; }
@@ -45,13 +55,13 @@ class Lattice {
   token(arc) { return this.tokens[this.u(this.source(arc))][arc % this.K]; }
 
   outgoing(node) {
-    return range(this.K).map((k) => node * this.K + k).filter((arc) => this.weights[arc] !== -Infinity);
+    return range(this.K).map((k) => node * this.K + k).filter((arc) => this.has(arc));
   }
 
   incoming(node) {
     return this.kinds.flatMap(({ dt, du }, k) => {
-      const source = this.at(this.t(node) - dt, this.u(node) - du);
-      return source === null || this.weights[source * this.K + k] === -Infinity ? [] : [source * this.K + k];
+      const arc = (node - dt * this.rows - du) * this.K + k;
+      return dt <= this.t(node) && du <= this.u(node) && this.has(arc) ? [arc] : [];
     });
   }
 

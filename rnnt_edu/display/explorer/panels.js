@@ -75,15 +75,15 @@ function flowPanel(lattice, node) {
 function pathPanel(lattice, state, arcs, logP) {
   const written = arcs.filter((arc) => lattice.token(arc).writes).map((arc) => lattice.token(arc).text);
   const text = written.join(written.every((token) => [...token].length === 1) ? "" : " ");
-  const factors = arcs.map((arc, i) => [
+  const short = arcs.length <= 24 && !lattice.pooled;
+  const factors = short && arcs.map((arc, i) => [
     i > 0 && (state.space === "log" ? " + " : " × "),
     tinted(lattice, arc, inSpace(state, lattice.weights[arc])),
   ]);
   const rows = [["writes", html("span", { class: "rnnt-written" }, `“${text}”`)], [logOf(state, "probability"), total(inSpace(state, logP))]];
   if (lattice.isEnd(lattice.tip(arcs))) {
-    rows.push(["share of the total", formatShare(Math.exp(logP - lattice.logLikelihood))]);
+    rows.push(["share of the total", formatShare(Math.exp(Math.max(logP - lattice.logLikelihood, -700)))]);
   }
-  const short = arcs.length <= 24;
   return [
     short && html("div", { class: "rnnt-chips" }, arcs.map((arc) => chip(lattice, arc))),
     short && html("div", { class: "rnnt-factors" }, factors),

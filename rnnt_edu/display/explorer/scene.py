@@ -1,5 +1,6 @@
 """An `Inspection` as the numbers that the explorer's script reads (lattice.js)."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -7,34 +8,28 @@ import numpy as np
 import torch
 
 from ...lattice import Inspection, Path
-from ..drawing.diagram import Diagram, all_paths, as_spectrogram, bend
+from ..drawing.diagram import Diagram, all_paths, as_spectrogram, bend, block_for, largest_in_blocks
 from ..style import SPECTROGRAM_MAP
 from ..widget import pack
+from .pooling import is_pooled, pooled_scene
 
 MOST_THROUGH_ARCS = 150
 """The "through" view holds a whole lattice for each arc, so its size is the square of this."""
 MOST_THUMBNAILS = 200
+LARGEST_STRIP = (128, 1500)
+"""The bins and frames of the spectrogram that are sent, which is more than a screen shows."""
 
 
 def scene(diagram: Diagram, views: Collection[str], samples: int) -> dict[str, Any]:
     inspection = diagram.inspection
-    arrays = {
-        "drawn": pack(diagram.drawn, "uint8"),
-        "weights": pack(diagram.weights),
-        "arcOccupancy": pack(inspection.arc_occupancy),
-        "nodeOccupancy": pack(inspection.node_occupancy),
-        # These reach the thousands, where float32 would lose the decimals on show.
-        "alpha": pack(inspection.alpha, "float64"),
-        "beta": pack(inspection.beta, "float64"),
-        "totals": pack([inspection.log_likelihood], "float64"),  # JSON cannot hold -inf
-    }
+    pooled = is_pooled(inspection)
     listed = "through" in views and inspection.path_count <= MOST_THUMBNAILS
     return {
         "frames": inspection.frames,
         "top": inspection.top,
         "skew": inspection.skew,
         "endRows": inspection.end_rows,
-        "pathCount": _count(inspection.path_count),
+        "pathCount": _rough_count(inspection) if pooled else _count(inspection.path_count),
         "kinds": [
             {"dt": arc.dt, "du": arc.du, "bend": bend(arc), "timed": arc.duration_class is not None}
             for arc in inspection.arcs
@@ -42,21 +37,45 @@ def scene(diagram: Diagram, views: Collection[str], samples: int) -> dict[str, A
         "tokens": [[token._asdict() for token in row] for row in diagram.tokens],
         "rowLabels": [label._asdict() for label in diagram.row_labels],
         "rowTitle": diagram.row_title,
-        "arrays": arrays,
+        "totals": pack([inspection.log_likelihood], "float64"),  # JSON cannot hold -inf
         "paths": _best_and_samples(inspection, samples if "paths" in views else 0),
         "everyPath": [_path(inspection, p) for p in all_paths(inspection)] if listed else [],
         "through": _through(diagram) if "through" in views else {},
+        **(pooled_scene(diagram) if pooled else {"arrays": _arrays(diagram)}),
+    }
+
+
+def _arrays(diagram: Diagram) -> dict[str, Any]:
+    inspection = diagram.inspection
+    return {
+        "drawn": pack(diagram.drawn, "uint8"),
+        "weights": pack(diagram.weights),
+        "arcOccupancy": pack(inspection.arc_occupancy),
+        "nodeOccupancy": pack(inspection.node_occupancy),
+        # These reach the thousands, where float32 would lose the decimals on show.
+        "alpha": pack(inspection.alpha, "float64"),
+        "beta": pack(inspection.beta, "float64"),
     }
 
 
 def strip_image(spectrogram: Any) -> dict[str, Any]:
     """RGBA bytes, with the lowest frequency in the bottom row."""
-    return pack(SPECTROGRAM_MAP(as_spectrogram(spectrogram)[::-1], bytes=True), "uint8")
+    image = as_spectrogram(spectrogram)
+    image = largest_in_blocks(image, block_for(image.shape, LARGEST_STRIP))
+    return pack(SPECTROGRAM_MAP(image[::-1], bytes=True), "uint8")
 
 
 def _count(n: int) -> str:
     digits = str(n)
     return f"{n:,}" if len(digits) <= 12 else f"{digits[0]}.{digits[1:3]}e{len(digits) - 1}"
+
+
+def _rough_count(inspection: Inspection) -> str:
+    """The exact count of a large lattice takes many seconds, and only three digits are shown."""
+    power = inspection.log_path_count / math.log(10)
+    if power < 12:
+        return _count(round(10**power))
+    return f"{math.floor(10 ** (power % 1 + 2)) / 100:.2f}e{math.floor(power)}"
 
 
 def _arc_index(inspection: Inspection, t: int, u: int, k: int) -> int:

@@ -43,7 +43,7 @@ def _options(inspection: Inspection, view: str) -> dict[str, Any]:
         return {"nodes": "occupancy", "arcs": "occupancy"}
     if view == "sweep":
         return {"nodes": "wavefront", "arcs": None, "wavefronts": True}
-    if view == "arcs" or inspection.path_count == 0:
+    if view == "arcs" or inspection.log_likelihood == -np.inf:
         return {"arcs": "probability"}
     if view == "through":
         used = [arc for arc in Diagram(inspection).arcs if inspection.through(*arc).path_count]

@@ -10,10 +10,10 @@ function placeTokens(lattice, layout) {
     const half = (STRIP.letter * [...text].length) / 2;
     return { t, text, half, at: layout.x(t) + half - STRIP.letter / 2 };
   });
-  const ends = range(STRIP.lines).map(() => 0);
+  const ends = range(lattice.pooled ? 1 : STRIP.lines).map(() => 0);
   return words(tokens).flatMap((word) => {
     const placed = spread(word, 0, layout.width);
-    const gap = WORD_START.test(word[0].text) ? 0 : STRIP.letter;
+    const gap = WORD_START.test(word[0].text) && !lattice.pooled ? 0 : STRIP.letter;
     const line = ends.findIndex((end) => end + gap <= placed[0].at - placed[0].half + 0.1);
     if (line < 0) return [];
     ends[line] = placed.at(-1).at + placed.at(-1).half;

@@ -48,17 +48,23 @@ const backwardPass = (lattice) => ({
   base: "Paths end here, with nothing left to multiply.", cutOff: "No arc leaves here.",
 });
 
-function passLook(lattice, state, pass) {
+/** Which nodes a pass has still to reach, and which it is at. A pooled lattice shows it finished. */
+function progress(lattice, state, pass) {
+  if (lattice.pooled) return { waiting: () => false, current: pass.isLast };
   const [rank, last] = [lattice.rank[state.by], lattice.lastStep(state.by)];
   const turn = (node) => (pass.reversed ? last - rank[node] : rank[node]);
-  const waiting = (node) => turn(node) > state.step;
-  const node = state.node ?? lattice.nodes.find((n) => turn(n) === state.step);
+  return { waiting: (node) => turn(node) > state.step, current: (node) => turn(node) === state.step };
+}
+
+function passLook(lattice, state, pass) {
+  const { waiting, current } = progress(lattice, state, pass);
+  const node = state.node ?? lattice.nodes.find(current);
   const unsolved = [heading(`${pass.symbol}${lattice.name(node)} = ?`), note("Not computed yet. Step on to reach it.")];
   return {
     heat: (n) => clamp(1 - (0.92 * pass.values[n]) / pass.lowest, 0, 1),
     text: (n) => briefly(state, pass.values[n]),
     waiting,
-    current: (n) => turn(n) === state.step,
+    current,
     arc: (arc) => ({ dim: waiting(pass.owner(arc)), label: weightLabel(lattice, state, arc) }),
     focus: node,
     lit: pass.arcs(node),
@@ -226,5 +232,12 @@ const VIEWS = {
     },
   },
 };
+
+/** A view's controls and hint. Nodes that are pooled cannot be stepped through. */
+function controlsFor(name, lattice) {
+  const view = VIEWS[name];
+  if (!(lattice.pooled && view.steps === passSteps)) return view;
+  return { spaces: true, hint: "Point at a cell to see its node's sum. Arrow keys move." };
+}
 
 const viewTitles = (names) => Object.fromEntries(names.map((name) => [name, VIEWS[name].title]));

@@ -93,7 +93,7 @@ function isForNotebook({ key, ctrlKey, metaKey, shiftKey, altKey }) {
 
 /** Whether the focused control has a use of its own for the key. */
 function isForControl({ key, target }) {
-  return target.matches("input") ? key in ARROWS : target.matches("button") && key === " ";
+  return target.matches("input") ? key in ARROWS : target.matches("button") && (key === " " || key === "Enter");
 }
 
 /**

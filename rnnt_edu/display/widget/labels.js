@@ -13,7 +13,7 @@ const shorten = (text) => ([...text].length > 14 ? `${[...text].slice(0, 13).joi
 
 /** Round whole numbers from 0 to `last`, at least `room` pixels apart if each unit takes `spacing`. */
 function ticks(last, spacing, room) {
-  const every = [1, 2, 5, 10, 20, 50, 100, 200, 500].find((n) => n * spacing >= room) ?? 1000;
+  const every = range(7).flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power)).find((n) => n * spacing >= room) ?? 1e7;
   return range(Math.floor(last / every) + 1).map((i) => i * every);
 }
 
@@ -35,13 +35,15 @@ function claim(places, taken) {
 
 const WORD_START = /^[␣▁Ġ]/u;
 
+/** Whether tokens { text } join up into words. */
+const spelt = (tokens) => tokens.some(({ text }) => WORD_START.test(text)) || tokens.every(({ text }) => /^\D$/u.test(text));
+
 /** Tokens { text } in runs that make words. Phones and class numbers stay apart. */
 function words(tokens) {
-  const spelt = tokens.some(({ text }) => WORD_START.test(text)) || tokens.every(({ text }) => /^\D$/u.test(text));
-  const runs = [];
+  const [runs, joined] = [[], spelt(tokens)];
   for (const token of tokens) {
     const run = runs.at(-1);
-    if (spelt && run && run.length < 12 && !WORD_START.test(token.text)) run.push(token);
+    if (joined && run && run.length < 12 && !WORD_START.test(token.text)) run.push(token);
     else runs.push([token]);
   }
   return runs;

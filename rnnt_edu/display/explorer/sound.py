@@ -1,0 +1,40 @@
+"""Audio in the form that the explorer's script plays (sound.js)."""
+
+import io
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import av
+import numpy as np
+
+from ..drawing.diagram import as_array
+from ..widget import pack
+
+RATE, BITS_A_SECOND = 16_000, 32_000
+"""Enough for speech. Every browser decodes MP3, and a minute of it takes 240 kB."""
+
+
+def encode_sound(audio: Sequence[Any]) -> dict[str, Any]:
+    """A `Clip`, or (samples, sample_rate), as its length and an MP3 file."""
+    if not (isinstance(audio, (tuple, list)) and len(audio) in (2, 3)):
+        raise TypeError(
+            f"audio is a {type(audio).__name__}; expected a Clip, or (samples, sample_rate)"
+        )
+    samples, rate = as_array(audio[0]), audio[1]
+    if samples.ndim != 1 or not samples.size or not np.isfinite(samples).all():
+        raise ValueError(
+            f"audio's samples have shape {samples.shape}; expected one channel of finite numbers"
+        )
+    if not (isinstance(rate, numbers.Real) and 1000 <= float(rate) <= 1e6):
+        raise ValueError(f"audio's sample rate is {rate!r}; expected hertz, such as 16000")
+    # Whole-number samples, at their own scale, would be a loud buzz.
+    scaled = (samples / max(np.abs(samples).max(), 1.0)).astype(np.float32)
+    frame = av.AudioFrame.from_ndarray(scaled[None], format="flt", layout="mono")
+    frame.sample_rate, frame.pts = round(float(rate)), 0
+    with av.open(file := io.BytesIO(), "w", format="mp3") as container:
+        stream = container.add_stream("mp3", rate=RATE, layout="mono")
+        stream.bit_rate = BITS_A_SECOND
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    mp3 = np.frombuffer(file.getvalue(), np.uint8)
+    return {"seconds": len(samples) / frame.sample_rate, "mp3": pack(mp3, "uint8")}
