@@ -5,6 +5,7 @@ from .drawing.figures import draw_lattice
 from .drawing.gallery import draw_paths
 from .drawing.spectrogram import draw_alignment, draw_spectrogram
 from .explorer import VIEWS, Explorer, explore
+from .recorder import Recorder
 from .source import show_source
 from .style import ACCENT, BLANK, HEAT, INK, LABEL, MUTED, SERIES, use_style
 from .widget import Widget, pack, with_controls
@@ -19,6 +20,7 @@ __all__ = [
     "SERIES",
     "VIEWS",
     "Explorer",
+    "Recorder",
     "Widget",
     "all_paths",
     "draw_alignment",

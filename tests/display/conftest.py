@@ -11,12 +11,14 @@ if importlib.util.find_spec("anywidget") is None and not os.environ.get("CI"):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
+    """Chromium, with any flags that the module's `browser_flags` fixture gives."""
     from tests.display import lab
 
     if lab.find_chromium() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
-    with lab.chromium() as browser:
+    own = hasattr(request.module, "browser_flags")
+    with lab.chromium(*(request.getfixturevalue("browser_flags") if own else ())) as browser:
         yield browser
 
 

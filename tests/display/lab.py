@@ -35,11 +35,11 @@ def find_chromium():
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     if (executable := find_chromium()) is None:
         raise RuntimeError("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=executable, args=[*QUIET, *flags])
         try:
             yield browser
         finally:

@@ -5,12 +5,13 @@
 function standaloneModel(json) {
   const bytes = (text) => new DataView(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
   const state = JSON.parse(json, (_, value) => (value?.base64 === undefined ? value : bytes(value.base64)));
-  const events = new EventTarget();
+  let listeners = [];
+  const emit = (event, ...values) => listeners.forEach((one) => one.event === event && one.callback(...values));
   let live = null;
   function assign(values) {
     const changed = Object.entries(values).filter(([name, value]) => state[name] !== value);
     Object.assign(state, values); // all before any listener, since one value may index another
-    for (const [name] of changed) events.dispatchEvent(new Event(`change:${name}`));
+    for (const [name] of changed) emit(`change:${name}`);
   }
   return {
     get: (name) => state[name],
@@ -18,14 +19,17 @@ function standaloneModel(json) {
       assign({ [name]: value });
       live?.set(name, value);
     },
-    on: (event, callback) => events.addEventListener(event, callback),
-    off: (event, callback) => events.removeEventListener(event, callback),
+    on: (event, callback) => listeners.push({ event, callback }),
+    off: (event, callback) => (listeners = listeners.filter((one) => one.event !== event || one.callback !== callback)),
     save_changes: () => live?.save_changes(),
+    send: (...message) => live.send(...message), // it throws with no kernel, as Jupyter's does
     follow(model) {
       live = model;
       const pull = () => assign(Object.fromEntries(Object.keys(state).map((name) => [name, live.get(name)])));
       live.on("change", pull);
+      live.on("msg:custom", (...message) => emit("msg:custom", ...message));
       pull();
+      emit("linked");
     },
   };
 }
