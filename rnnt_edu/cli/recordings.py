@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a checkpoint, or a packaged model's name, such as rnnt")
+    add(
+        "model",
+        metavar="MODEL",
+        help="a checkpoint, a packaged model such as rnnt, or a Hugging Face name or folder",
+    )
     add("audio", type=Path, nargs="+", metavar="AUDIO", help="WAV or FLAC files")
     add("--json", action="store_true", help="print one JSON line for each file")
 
@@ -22,13 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def load_model(name: str) -> Recogniser:
     from .. import speech
 
-    if Path(name).is_file():
-        return speech.load_checkpoint(name)
-    if name not in speech.PRETRAINED:
-        raise ValueError(
-            f"{name} is neither a file nor a packaged model: {', '.join(speech.PRETRAINED)}"
-        )
-    return speech.pretrained(name)
+    return speech.load_checkpoint(name) if Path(name).is_file() else speech.pretrained(name)
 
 
 def for_each_file(args: argparse.Namespace, work: Callable[[int, Path], None]) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from ..lattice.checks import check_choice
+from .adapters import Pretrained, is_model_name, load_pretrained
 from .corpora.features import FeatureSettings
 from .corpora.vocabulary import Vocabulary
 from .models.recogniser import Recogniser
@@ -29,6 +29,11 @@ def save_checkpoint(
     model: Recogniser, path: str | Path, *, dtype: torch.dtype = torch.float32
 ) -> None:
     """Write `model` with weights of `dtype`. A failure leaves any earlier file at `path` intact."""
+    if isinstance(model, Pretrained):
+        raise CheckpointError(
+            "a checkpoint holds only this package's own models; "
+            f"load this one again with speech.pretrained({model.source!r})"
+        )
     path = Path(path)
     check_writable(path)
     contents = {
@@ -86,10 +91,21 @@ def load_checkpoint(path: str | Path) -> Recogniser:
     return model.eval()
 
 
-def pretrained(loss: str = "rnnt") -> Recogniser:
-    """A packaged model, trained on the digit strings. `loss` is a key of `PRETRAINED`."""
-    check_choice("loss", loss, list(PRETRAINED))
-    return load_checkpoint(MODELS_FOLDER / f"{loss}.pt")
+def pretrained(loss: str | Path = "rnnt", *, revision: str | None = None) -> Recogniser:
+    """A packaged model by its key in `PRETRAINED`, or a Hugging Face model by its name or folder.
+
+    `revision` chooses a branch, a tag or a commit on Hugging Face.
+    """
+    if loss in PRETRAINED:
+        return load_checkpoint(MODELS_FOLDER / f"{loss}.pt")
+    if is_model_name(loss):
+        return load_pretrained(loss, revision)
+    if Path(loss).is_file():
+        raise ValueError(f"{loss} is a file; give a model's folder, or use load_checkpoint")
+    raise ValueError(
+        f"{loss} is neither a file nor a packaged model; expected one of {', '.join(PRETRAINED)}, "
+        "a model's folder, or a name on Hugging Face such as facebook/wav2vec2-base-960h"
+    )
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,18 +1,19 @@
 """A front end whose features are the hidden states of a frozen, pretrained encoder."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 from tqdm import tqdm
 
 from .hub import pin
 from .loading import Network, count_layers, measure
-from .windows import plan_windows
+from .windows import Window, cut_at_pauses, plan_windows
 
 _NETWORKS: "WeakKeyDictionary[EncoderFeatures, Network]" = WeakKeyDictionary()
 """Equal front ends share one, and copying or pickling a front end copies no weights."""
@@ -85,17 +86,16 @@ class EncoderFeatures:
         """The same frames, a window at a time, for a caller that keeps less than all of them."""
         self._check(samples)
         samples, network = samples.detach().to("cpu", torch.float32), self.network
-        windows = plan_windows(
-            samples,
-            hop=self.hop,
-            most=round(self.window_seconds / self.frame_seconds),
-            overlap=round(self.overlap_seconds / self.frame_seconds),
-        )
+        windows = self._windows(samples, most=round(self.window_seconds / self.frame_seconds))
         bar = tqdm(windows, "listening", unit="window", leave=False, disable=len(windows) < 3)
         for window in bar:
             if not samples[window.samples].isfinite().all():
                 raise ValueError("samples holds NaN or infinity; expected floats in [-1, 1]")
             yield network(samples[window.samples])[window.frames]
+
+    def _windows(self, samples: Tensor, most: int) -> list[Window]:
+        overlap = round(self.overlap_seconds / self.frame_seconds)
+        return plan_windows(samples, hop=self.hop, most=most, overlap=overlap)
 
     def _check(self, samples: Tensor) -> None:
         if samples.dim() != 1 or len(samples) < self.least:
@@ -105,3 +105,29 @@ class EncoderFeatures:
             )
         if not samples.is_floating_point():
             raise TypeError(f"samples has dtype {samples.dtype}; expected floats in [-1, 1]")
+
+
+class UtteranceFeatures(EncoderFeatures):
+    """Long audio as separate utterances, cut at pauses. One more column is 1 where each starts.
+
+    Parakeet's predictor has only ever started where its encoder did. Carried from one window into
+    the next, or started inside one, it can answer with blanks for many seconds of clear speech.
+    """
+
+    @classmethod
+    def like(cls, plain: EncoderFeatures) -> Self:
+        return replace(cls(**asdict(plain)), coefficients=plain.coefficients + 1)
+
+    @staticmethod
+    def split(features: Tensor) -> tuple[Tensor, ...]:
+        """The utterances' features, in order."""
+        return features.tensor_split((features[1:, -1] == 1).nonzero()[:, 0].add(1).tolist())
+
+    def blocks(self, samples: Tensor) -> Iterator[Tensor]:
+        for block in super().blocks(samples):
+            marked = F.pad(block, (0, 1))
+            marked[0, -1] = 1
+            yield marked
+
+    def _windows(self, samples: Tensor, most: int) -> list[Window]:
+        return cut_at_pauses(samples, hop=self.hop, most=most)

@@ -1,19 +1,19 @@
 """From a model's name or folder to its files on this machine, at one fixed revision."""
 
+import fnmatch
 import hashlib
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
-SETTINGS = "*.json"
-WEIGHTS = (
-    "model*.safetensors",
-    "pytorch_model*.bin",
-)  # the second is fetched only for want of the first
+WEIGHTS = "model*.safetensors", "pytorch_model*.bin"  # the first kind that a model has is used
 
 
 def require_extra() -> None:
@@ -46,8 +46,8 @@ def settings_folder(name: str | Path, revision: str | None) -> Path:
     """A folder with the model's small files, which tell its kind before any weights are fetched."""
     require_extra()
     if _is_hub_name(name) and not Path(name).is_dir():
-        folder = _download(str(name), revision, SETTINGS)
-    elif not (folder := Path(name)).is_dir():
+        folder = _download_settings(str(name), revision)
+    elif not (folder := Path(name).expanduser()).is_dir():
         cause = "is a file" if folder.exists() else "does not exist"
         raise FileNotFoundError(
             f"{name} {cause}; expected a model's folder, or a name like facebook/wav2vec2-base-960h"
@@ -65,7 +65,8 @@ def weights_folder(name: str, revision: str) -> Path:
             raise ValueError(f"the weights in {name} have changed; expected revision {revision}")
         return folder
     for pattern in WEIGHTS:
-        if any(_download(name, revision, pattern).glob(pattern)):
+        _download_weights(name, revision, pattern)
+        if any(folder.glob(pattern)):
             return folder
     raise FileNotFoundError(f"found no weights for {name}; expected {' or '.join(WEIGHTS)}")
 
@@ -82,37 +83,65 @@ def _is_hub_name(name: str | Path) -> bool:
 def _hash_weights(folder: Path) -> str:
     for pattern in WEIGHTS:
         if paths := sorted(folder.glob(pattern)):
-            total = hashlib.sha256()
-            for path in paths:
-                with path.open("rb") as file:
-                    total.update(hashlib.file_digest(file, "sha256").digest())
-            return total.hexdigest()[:40]
+            digests = (
+                _digest(path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths
+            )
+            return hashlib.sha256(b"".join(digests)).hexdigest()[:40]
     raise FileNotFoundError(f"found no weights in {folder}; expected {' or '.join(WEIGHTS)}")
 
 
-def _download(name: str, revision: str | None, pattern: str) -> Path:
-    """The cache's folder, with the files that match. What is there already needs no network."""
-    from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
+@cache
+def _digest(path: Path, *_signs_of_change: int) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
-    def snapshot(offline: bool) -> Path:
-        return Path(
-            snapshot_download(
-                name,
-                revision=revision,
-                allow_patterns=pattern,
-                ignore_patterns="*/*",
-                local_files_only=offline,
-                tqdm_class=tqdm,  # type: ignore[arg-type]  # not a widget, which needs the kernel
-            )
-        )
 
-    with suppress(errors.CachedRepoTreeNotFoundError, errors.LocalEntryNotFoundError):
+class _NoBar(tqdm):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        options["disable"] = True
+        super().__init__(*arguments, **options)
+
+
+def _download_settings(name: str, revision: str | None) -> Path:
+    """The model's folder in the cache. What is there already needs no network."""
+    from huggingface_hub import errors, snapshot_download
+
+    only: dict[str, Any] = {"allow_patterns": "*.json", "ignore_patterns": "*/*"}
+    with _explained(name, revision):
         # Without the list of its files, an interrupted download would pass for a whole one.
-        get_cached_repo_tree(name, revision=revision)
-        return snapshot(offline=True)
+        if _listed_files(name, revision):
+            with suppress(errors.LocalEntryNotFoundError):
+                return Path(
+                    snapshot_download(name, revision=revision, local_files_only=True, **only)
+                )
+        only["tqdm_class"] = _NoBar
+        return Path(snapshot_download(name, revision=revision, **only))
+
+
+def _download_weights(name: str, revision: str, pattern: str) -> None:
+    from huggingface_hub import hf_hub_download
+
+    bar: Any = tqdm  # the default is a widget, which needs the kernel
+    for file in fnmatch.filter(_listed_files(name, revision), pattern):
+        if "/" not in file:
+            with _explained(name, revision):
+                hf_hub_download(name, file, revision=revision, tqdm_class=bar)
+
+
+def _listed_files(name: str, revision: str | None) -> list[str]:
+    """The repository's files, as the cache noted them at the first download."""
+    from huggingface_hub import errors, get_cached_repo_tree
+
+    with suppress(errors.CachedRepoTreeNotFoundError):
+        return [file.path for file in get_cached_repo_tree(name, revision=revision)]
+    return []
+
+
+@contextmanager
+def _explained(name: str, revision: str | None) -> Iterator[None]:
     try:
-        return snapshot(offline=False)
-    except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError) as error:
+        yield
+    except Exception as error:  # the hub's own, its HTTP client's, or the disk's
         raise OSError(_explain(name, revision, error)) from error
 
 

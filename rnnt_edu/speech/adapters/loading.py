@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,7 +77,19 @@ def read_config(name: str, revision: str) -> Any:
     from transformers import AutoConfig
 
     with reading(name, "config.json"):
-        return AutoConfig.from_pretrained(folder, **NO_CODE)
+        # The file could name an attention kernel, which transformers would download and run.
+        config = AutoConfig.from_pretrained(folder, attn_implementation=None, **NO_CODE)
+    if getattr(config, "quantization_config", None):
+        raise ValueError(f"{name} is quantised; expected a model with floating-point weights")
+    return config
+
+
+def read_tokenizer(name: str, revision: str) -> Any:
+    from transformers import AutoTokenizer
+
+    folder = settings_folder(name, revision)
+    with reading(name, "tokenizer"):
+        return AutoTokenizer.from_pretrained(folder, **NO_CODE)
 
 
 def has_ctc_head(config: Any) -> bool:
@@ -119,6 +132,10 @@ def reading(name: str, part: str) -> Iterator[None]:
     )
     try:
         yield
+    except pickle.UnpicklingError as error:  # torch's own message advises loading it unsafely
+        raise ValueError(
+            f"cannot read the {part} of {name}: the file is damaged, or holds more than tensors"
+        ) from error
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise ValueError(f"cannot read the {part} of {name}: {cause}") from error

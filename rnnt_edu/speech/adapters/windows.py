@@ -1,7 +1,9 @@
-"""Cutting long audio into overlapping windows, whose frames join up on one time grid."""
+"""Cutting long audio into windows, whose frames join up on one time grid."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 
@@ -22,22 +24,29 @@ def plan_windows(samples: Tensor, *, hop: int, most: int, overlap: int) -> list[
         return [Window(slice(None), slice(None))]
     count = -(-(frames - overlap) // (most - overlap))
     starts = [(frames - overlap) * i // count for i in range(count + 1)]
-    seams = [
-        start + _quietest(samples[start * hop : (start + overlap) * hop], hop)
-        for start in starts[1:-1]
-    ]
+    middles = (
+        range(start + overlap // 4, start + overlap - overlap // 4) for start in starts[1:-1]
+    )
+    seams = [_quietest(samples, middle, hop=hop, most=most) for middle in middles]
     return [
         Window(slice(start * hop, (after + overlap) * hop), slice(first - start, last - start))
         for start, after, first, last in zip(starts, starts[1:], [0, *seams], [*seams, frames])
     ]
 
 
-def _quietest(shared: Tensor, hop: int) -> int:
-    """A frame in the middle half of the samples that two windows share, if possible in a pause.
+def cut_at_pauses(samples: Tensor, *, hop: int, most: int) -> list[Window]:
+    """Windows of up to `most` frames that share nothing, and that end where it is quietest."""
+    frames, cuts = -(-len(samples) // hop), [0]
+    while frames - cuts[-1] > most:
+        latest = min(cuts[-1] + most, frames - most // 4)
+        cuts.append(_quietest(samples, range(cuts[-1] + most // 2, latest), hop=hop, most=most))
+    return [Window(slice(a * hop, b * hop), slice(None)) for a, b in pairwise([*cuts, frames])]
 
-    They can disagree about when a letter is said, and a seam there would drop it or double it.
-    """
-    energy = shared.view(-1, hop).square().sum(dim=1)
-    margin, reach = len(energy) // 4, len(energy) // 32
-    nearby = energy[margin - reach : len(energy) - margin + reach].unfold(0, 2 * reach + 1, 1)
-    return margin + int(nearby.sum(dim=1).argmin())
+
+def _quietest(samples: Tensor, frames: range, *, hop: int, most: int) -> int:
+    """Which of `frames` is deepest in a pause. A seam inside a word may drop or double a letter."""
+    reach = most // 90  # a third of a second, for a window of 30 s
+    nearby = samples[(frames.start - reach) * hop : (frames.stop + reach) * hop]
+    energy = nearby.reshape(-1, hop).square().sum(dim=1)
+    weights = torch.hann_window(2 * reach + 3, periodic=False, dtype=energy.dtype)[1:-1]
+    return frames[int((energy.unfold(0, len(weights), 1) @ weights).argmin())]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rnnt_edu.speech.adapters import EncoderFeatures
 from rnnt_edu.speech.adapters.loading import WAV2VEC2
-from rnnt_edu.speech.adapters.windows import plan_windows
+from rnnt_edu.speech.adapters.windows import cut_at_pauses, plan_windows
 from tests.speech.adapters.tiny import noise, save_wav2vec2
 
 
@@ -95,6 +95,16 @@ def test_a_seam_falls_in_a_pause():
     samples[800:850] = 0
     first, _ = plan_windows(samples, hop=10, most=100, overlap=40)
     assert 80 < first.frames.stop < 85
+    assert 800 < cut_at_pauses(samples, hop=10, most=100)[1].samples.start < 850
+
+
+@given(st.integers(1, 3000), st.integers(1, 7), st.integers(8, 400))
+def test_cuts_keep_every_sample_once_and_leave_no_scrap(count, hop, most):
+    loudness = torch.rand(count, generator=torch.Generator().manual_seed(count))
+    parts = [range(count)[w.samples] for w in cut_at_pauses(loudness, hop=hop, most=most)]
+    assert [sample for part in parts for sample in part] == list(range(count))
+    assert all(part.start % hop == 0 and len(part) <= most * hop for part in parts)
+    assert len(parts) == 1 or min(map(len, parts)) >= most // 4 * hop
 
 
 @pytest.mark.parametrize("kind", ["wav2vec2", "parakeet-tdt"])

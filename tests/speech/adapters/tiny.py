@@ -7,7 +7,7 @@ import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 LETTERS = ["<pad>", "<s>", "</s>", "<unk>", "|", *"ABC'"]
-PIECES = ["<unk>", "<pad>", "▁", "a", "b", "c", ".", "▁a", "ab", "▁ab", "<blank>"]
+PIECES = ["<unk>", "<pad>", "▁", "a", "b", "c", ".", "▁a", "ab", "▁ab", "2", "<blank>"]
 MERGES = [("▁", "a"), ("▁a", "b"), ("a", "b")]
 
 
@@ -19,6 +19,13 @@ def noise(seconds, seed=0):
     loudness, pitch = steps[:, :count]
     hiss = torch.randn(count, generator=generator)
     return 0.5 * loudness * (pitch.cumsum(0).sin() + 0.1 * hiss)
+
+
+@torch.no_grad()
+def liven(layer, states):
+    """A random encoder's frames are much alike, so make `layer` attend to how they differ."""
+    layer.weight /= states[0].std(dim=0).mean()
+    layer.bias.copy_(-layer.weight.flatten(1) @ states[0].mean(dim=0))
 
 
 def save_wav2vec2(folder, kind="wav2vec2", *, auto=transformers.AutoModelForCTC, **changes):
@@ -36,7 +43,10 @@ def save_wav2vec2(folder, kind="wav2vec2", *, auto=transformers.AutoModelForCTC,
         initializer_range=0.3,
         **changes,
     )
-    auto.from_config(config).save_pretrained(folder)
+    model = auto.from_config(config).eval()
+    if hasattr(model, "lm_head"):
+        liven(model.lm_head, model.base_model(4 * noise(1)[None]).last_hidden_state)
+    model.save_pretrained(folder)
     transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
     (folder / "vocab.json").write_text(json.dumps({v: i for i, v in enumerate(LETTERS)}))
     transformers.Wav2Vec2CTCTokenizer(folder / "vocab.json").save_pretrained(folder)
@@ -62,17 +72,23 @@ def save_parakeet(folder, kind="tdt"):
         model = transformers.ParakeetForTDT(config)
         model.generation_config.decoder_start_token_id = blank
         model.generation_config.suppress_tokens = list(range(blank + 1, blank + 6))
+        # Some blanks, and no endless run of labels of duration 0, which transformers cannot leave.
+        model.joint.head.bias.data[blank : blank + 2] += torch.tensor([3.0, -3.0])
     else:
         model = transformers.ParakeetForCTC(
             transformers.ParakeetCTCConfig(**sizes, pad_token_id=blank)
         )
+    extractor = transformers.ParakeetFeatureExtractor()
+    inputs = extractor(noise(3).numpy(), sampling_rate=16000, return_tensors="pt")
+    states = model.eval().encoder(**inputs).last_hidden_state
+    liven(model.encoder_projector if kind == "tdt" else model.ctc_head, states)
     model.save_pretrained(folder)
     pieces = Tokenizer(models.BPE({v: i for i, v in enumerate(PIECES)}, MERGES, unk_token="<unk>"))
     pieces.pre_tokenizer, pieces.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    pieces.add_tokens(["2"])
     pieces.add_special_tokens(["<blank>"])
     tokenizer = transformers.ParakeetTokenizer(
         tokenizer_object=pieces, unk_token="<unk>", pad_token=PIECES[model.config.pad_token_id]
     )
-    extractor = transformers.ParakeetFeatureExtractor()
     transformers.ParakeetProcessor(extractor, tokenizer, decoder_type=kind).save_pretrained(folder)
     return folder
