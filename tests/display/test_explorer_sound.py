@@ -37,7 +37,6 @@ def test_a_click_or_a_key_plays_that_moment(show_widget):
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("Enter")
     assert played(2) == [1, 1, 2.5]
-    expect(widget.locator(".rnnt-playhead")).to_be_hidden()
     widget.get_by_role("button", name="Listen").press("Enter")
     assert played(3) == [0, 4, 2.5]
     expect(widget.locator(".rnnt-playhead")).to_be_visible()

@@ -25,7 +25,7 @@ def upload(recorder, contents, name=None):
     return replies[-1]
 
 
-@pytest.mark.parametrize("name", ["rnnt", "ctc", "tdt", "multiblank"])
+@pytest.mark.parametrize("name", ["rnnt", "ctc", "ctc-ce", "tdt", "multiblank"])
 def test_a_browsers_recording_gives_samples_text_and_a_lattice(name):
     recorder, clip = Recorder(name), speech.load_clip(3, 1, 4)
     reply = upload(recorder, SPEECH)

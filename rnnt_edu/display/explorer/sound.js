@@ -5,16 +5,20 @@ const FADE = 0.01; // so that a cut does not click
 
 /** `onTime(share)` follows the sound from 0 to 1, and gets null when it stops. */
 function soundPlayer({ seconds, mp3 }, onTime) {
-  let [decoded, source, turn] = [null, null, 0];
+  let [decoded, source, turn, playingAll] = [null, null, 0, false];
   const all = button("Listen", "Listen to it all", toggle);
   const caption = html("span", { class: "rnnt-caption" }, `${seconds.toFixed(1)} s`);
   const element = html("div", { class: "rnnt-sound" }, all, caption);
 
+  function showAll(on) {
+    playingAll = on;
+    all.textContent = on ? "Stop" : "Listen";
+  }
   function stop() {
     turn += 1;
     source?.stop();
     source = null;
-    all.textContent = "Listen";
+    showAll(false);
     onTime(null);
   }
   async function play(from, to) {
@@ -25,14 +29,13 @@ function soundPlayer({ seconds, mp3 }, onTime) {
     const buffer = await (decoded ??= context.decodeAudioData(unpack(mp3).buffer).catch(() => null));
     if (mine !== turn) return;
     caption.textContent = buffer ? `${from.toFixed(2)} to ${to.toFixed(2)} s` : "This browser cannot play MP3.";
-    if (!buffer) return;
+    if (!buffer) return stop();
     const [now, length, volume] = [context.currentTime, to - from, new GainNode(context, { gain: 0 })];
     volume.gain.setTargetAtTime(1, now, FADE / 3).setTargetAtTime(0, now + Math.max(length - FADE, 0), FADE / 3);
     source = new AudioBufferSourceNode(context, { buffer });
     source.connect(volume).connect(context.destination);
     source.onended = () => mine === turn && stop();
     source.start(now, from, length);
-    all.textContent = "Stop";
     const follow = () => {
       if (mine !== turn) return;
       if (!element.isConnected) return stop(); // the cell's output was cleared
@@ -42,7 +45,9 @@ function soundPlayer({ seconds, mp3 }, onTime) {
     follow();
   }
   function toggle() {
-    return source ? stop() : play(0, seconds);
+    if (playingAll) return stop();
+    play(0, seconds);
+    showAll(true);
   }
   /** The moment round frame t of T, or `frames` of them if that is longer. */
   function playFrame(t, T, frames) {

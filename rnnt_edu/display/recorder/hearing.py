@@ -1,8 +1,10 @@
 """From a recording's bytes to its samples, its transcript and its lattice."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
 
 from ... import speech
@@ -34,6 +36,7 @@ class Heard(NamedTuple):
         }
 
 
+@torch.no_grad()
 def hear(
     model: speech.Recogniser, source: Path | bytes, name: str | None, max_seconds: float
 ) -> Heard:
@@ -50,9 +53,20 @@ def hear(
     moves = getattr(model, "moves", None)  # a transducer may have columns beyond its vocabulary
     return Heard(
         speech.Clip(samples, front_end.sample_rate, text),
-        speech.inspect_utterance(model, features, text),
+        model.inspect(features, _labels(model, features, text)),
         moves.columns if moves else model.vocabulary.tokens,
     )
+
+
+def _labels(model: Any, features: Tensor, text: str) -> Sequence[int]:
+    """The labels that the model chose. Spelt afresh, a text may get other pieces or spaces."""
+    found: Any = None
+    if hasattr(model, "moves"):
+        found = speech.greedy_search(model, features)
+    elif hasattr(model, "log_probs"):
+        found = speech.ctc_greedy_search(model.log_probs(features), model.vocabulary)
+    same = found is not None and found.text.split() == text.split()
+    return found.labels if same else model.vocabulary.encode(text)
 
 
 def _read(source: Path | bytes, name: str | None, rate: int, max_seconds: float) -> Tensor:
