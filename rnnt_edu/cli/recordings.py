@@ -9,7 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from ..speech import Recogniser
+
+ATTENTION_SECONDS = 120  # a decoder that attends to every frame for every label is slow beyond this
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL",
         help="a checkpoint, a packaged model such as rnnt, or a Hugging Face name or folder",
     )
-    add("audio", type=Path, nargs="+", metavar="AUDIO", help="WAV or FLAC files")
+    add("audio", type=Path, nargs="+", metavar="AUDIO", help="audio or video files")
     add("--json", action="store_true", help="print one JSON line for each file")
 
 
@@ -27,6 +31,16 @@ def load_model(name: str) -> Recogniser:
     from .. import speech
 
     return speech.load_checkpoint(name) if Path(name).is_file() else speech.pretrained(name)
+
+
+def hear(model: Recogniser, features: Tensor) -> str:
+    """What the model hears, in a recording of any length."""
+    from .. import speech
+
+    seconds = len(features) * model.feature_settings.frame_seconds
+    if isinstance(model, speech.JointRecogniser) and seconds > ATTENTION_SECONDS:
+        return speech.CTCRecogniser.decode(model, features).text
+    return model.decode(features).text
 
 
 def for_each_file(args: argparse.Namespace, work: Callable[[int, Path], None]) -> int:

@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> int:
     model = recordings.load_model(args.model)
 
     def transcribe(_: int, path: Path) -> None:
-        text = model.decode(read_features(path, model.feature_settings)).text
+        text = recordings.hear(model, read_features(path, model.feature_settings))
         report = {"audio_filepath": str(path), "text": text}
         print(json.dumps(report) if args.json else f"{path}\t{text}")
 

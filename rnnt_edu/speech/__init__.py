@@ -30,9 +30,11 @@ from .corpora.features import (
 from .corpora.masking import mask_frequency, mask_time
 from .corpora.vocabulary import Vocabulary
 from .described import Described
-from .measuring.alignment import Alignment, TimedWord, force_align, inspect_utterance
+from .measuring.alignment import Alignment, force_align, inspect_utterance
 from .measuring.evaluation import ErrorRates, Evaluation, error_rates, evaluate, evaluate_terms
 from .measuring.latency import EmissionDelay, WordDelay, emission_delay
+from .measuring.subtitles import as_ctm, as_srt, as_vtt
+from .measuring.words import TimedWord
 from .models.bat import BATSettings, BoundaryAwareTransducer, CIFAlignment, CIFWeights
 from .models.ctc import CTCRecogniser
 from .models.joint import JointRecogniser, JointSettings
@@ -109,6 +111,9 @@ __all__ = [
     "Word",
     "WordDelay",
     "adapters",
+    "as_ctm",
+    "as_srt",
+    "as_vtt",
     "beam_search",
     "cepstrum",
     "check_writable",

@@ -2,16 +2,15 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import matplotlib.image
+import numpy as np
 import pytest
-import soundfile
-import soxr
-import torch
 
 from rnnt_edu import cli, speech
-from rnnt_edu.cli.picture import draw_times
 from tests.speech.conftest import manifest, trained
+from tests.speech.sound_files import encode, spoken
 
 __all__ = ["manifest", "trained"]  # fixtures
 
@@ -55,8 +54,7 @@ def test_a_checkpoint_never_replaces_an_input(manifest, tmp_path, capsys, out):
 
 def test_a_bad_file_does_not_lose_the_others(trained, tmp_path, capsys):
     samples = speech.load_clip(4, 1).samples
-    stereo = soxr.resample(torch.stack([samples, samples], dim=1).numpy(), 8000, 44100)
-    soundfile.write("stereo.wav", stereo, 44100)
+    Path("stereo.wav").write_bytes(encode(spoken(4, 1, rate=44100, channels=2), 44100))
     (tmp_path / "empty.wav").touch()
     status, out, err = run(capsys, "transcribe", "rnnt", "gone.wav", "stereo.wav", "empty.wav")
     assert status == 1
@@ -66,13 +64,13 @@ def test_a_bad_file_does_not_lose_the_others(trained, tmp_path, capsys):
 
 
 def test_align_puts_words_where_they_are_spoken_and_carries_on_past_a_bad_text(capsys):
-    soundfile.write("two.wav", speech.load_clip(4, 1).samples, 8000)
-    texts = "--text", "One!", "--text", " four  one"
+    Path("two.wav").write_bytes(encode(spoken(4, 1), 8000))
+    texts = "--text", "1!", "--text", " four  one"
     status, (out,), err = run(
         capsys, "align", "rnnt", "audio/one.flac", "two.wav", "--json", *texts
     )
     assert status == 1
-    assert "one.flac: text 'One!' holds ['!', 'O']" in err[0]
+    assert "one.flac: the model has no numerals or signs for '1!'" in err[0]
     four, one = json.loads(out)["words"]
     boundary = len(speech.load_clip(4).samples) / 8000
     assert (four["text"], one["text"]) == ("four", "one")
@@ -81,7 +79,7 @@ def test_align_puts_words_where_they_are_spoken_and_carries_on_past_a_bad_text(c
 
 def test_align_leaves_out_the_likelihood_of_long_audio(monkeypatch, capsys):
     monkeypatch.setattr(cli.align, "LIKELIHOOD_SECONDS", 2)
-    soundfile.write("long.wav", speech.load_clip(*range(6)).samples, 8000)
+    Path("long.wav").write_bytes(encode(spoken(*range(6)), 8000))
     _, out, _ = run(capsys, "align", "ctc", "audio/one.flac", "long.wav", "--json")
     short, long = map(json.loads, out)
     assert short["log_likelihood"] < 0
@@ -95,15 +93,60 @@ def test_a_picture_never_replaces_a_file(tmp_path, capsys):
     assert audio.read_bytes() == (tmp_path / "audio/one.flac").read_bytes()
 
 
-@pytest.mark.parametrize("text", ["", "one two three four five six seven"])
-def test_the_picture_shows_every_character_once(trained, text):
-    features = speech.mfcc(speech.load_clip(*range(1, 8)).samples)
-    alignment = speech.force_align(trained, features, text)
-    figure = draw_times(alignment, features, trained.feature_settings, title="")
-    assert len(figure.axes) == 2
-    drawn = [label for ax in figure.axes for label in ax.texts]
-    assert "".join(label.get_text() for label in drawn) == text.replace(" ", "␣")
-    assert tuple(label.get_position()[0] for label in drawn) == alignment.label_seconds
+def test_a_phones_and_a_browsers_recordings_are_heard_and_a_cut_one_is_not(capsys):
+    sound = spoken(3, 1, 4, rate=48000)
+    Path("a.m4a").write_bytes(encode(sound, 48000, "ipod", "aac"))
+    Path("a.webm").write_bytes(encode(sound, 48000, "webm", "libopus", live=True))
+    Path("cut.wav").write_bytes(encode(sound, 48000)[: sound.size])
+    status, out, (error,) = run(capsys, "transcribe", "rnnt", "a.m4a", "a.webm", "cut.wav")
+    assert (status, out) == (1, ["a.m4a\tthree one four", "a.webm\tthree one four"])
+    assert "cut.wav is truncated" in error
+
+
+def test_typed_text_gets_the_times_of_plain_text_from_an_option_or_a_file(capsys):
+    Path("a.wav").write_bytes(encode(spoken(3, 1, 4), 8000))
+    Path("a.txt").write_text("“THREE—one\n\nFour!”\n", encoding="utf-8-sig", newline="\r\n")
+    texts = "--text", "three one four", "--text-file", "a.txt", "--text", "Three, one, four."
+    status, out, _ = run(capsys, "align", "rnnt", *["a.wav"] * 3, "--json", *texts)
+    plain, filed, typed = (json.loads(line)["words"] for line in out)
+    assert status == 0
+    assert [word.pop("text") for word in plain + filed + typed] == (
+        ["three", "one", "four", "“THREE—", "one", "Four!”", "Three,", "one,", "four."]
+    )
+    assert plain == filed == typed
+    _, _, (error,) = run(capsys, "align", "rnnt", "a.wav", "--text", "a.txt")
+    assert "use --text-file a.txt" in error
+
+
+def test_word_times_are_saved_in_each_format_and_replace_nothing(capsys):
+    Path("v1.2 talk.wav").write_bytes(encode(spoken(3, 1), 8000))
+    Path("v1.2 talk.srt").write_text("mine")
+    options = "--text", "Three, one.", "--ctm", "--srt", "--vtt"
+    status, (_, *rows), err = run(capsys, "align", "ctc", "v1.2 talk.wav", *options)
+    assert status == 0
+    assert err == [f"Saved v1.2 talk{end}" for end in (".ctm", "-2.srt", ".vtt", ".png")]
+    assert Path("v1.2 talk.srt").read_text() == "mine"
+    for row, line in zip(rows, Path("v1.2 talk.ctm").read_text().splitlines(), strict=True):
+        (start, end, word), (name, _, begins, lasts, text) = row.split(), line.split()
+        assert (name, text) == ("v1.2_talk", word)
+        assert (float(start), float(end)) == pytest.approx(
+            (float(begins), float(begins) + float(lasts)), abs=0.006
+        )
+    assert all("Three, one." in Path(f"v1.2 talk{e}").read_text() for e in ("-2.srt", ".vtt"))
+
+
+@pytest.mark.parametrize("model", ["rnnt", "ctc-ce"])
+def test_a_recording_of_minutes_is_transcribed_and_aligned(model, capsys):
+    sound = spoken(3, 1, 4)
+    Path("a.wav").write_bytes(encode(np.tile(sound, 60), 8000))
+    Path("a.txt").write_text("Three, one, four.\n" * 60)
+    _, (heard,), _ = run(capsys, "transcribe", model, "a.wav")
+    assert len(heard.split("\t")[1].split()) == 180
+    status, (out,), _ = run(capsys, "align", model, "a.wav", "--text-file", "a.txt", "--json")
+    report = json.loads(out)
+    assert status == 0 and "log_likelihood" not in report
+    repeats = [word["first"] // (sound.size / 8000) for word in report["words"]]
+    assert repeats == [i // 3 for i in range(180)]
 
 
 @pytest.mark.parametrize(
@@ -112,6 +155,10 @@ def test_the_picture_shows_every_character_once(trained, text):
         ("transcribe gone.pt audio/one.flac", "neither a file nor a packaged model"),
         ("transcribe audio/one.flac audio/one.flac", "not an rnnt_edu checkpoint"),
         ("align rnnt audio/one.flac audio/two.flac --text one", "one for each file"),
+        ("align rnnt audio/one.flac --text-file gone.txt", "gone.txt"),
+        ("align rnnt audio/one.flac --text-file audio/one.flac", "not UTF-8"),
+        ("align rnnt gone.wav --text café", "no letter 'a', 'c', 'é', as in 'café'"),
+        ("align rnnt audio/one.flac --out audio/one.flac/times", "cannot save in"),
         ("align rnnt audio/one.flac --out audio/one.flac", "expected a folder"),
         (f"align ctc audio/one.flac --text {'one' * 20}", "too long for ctc"),
         ("train --manifest gone.jsonl", "gone.jsonl"),

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from .features import FrontEnd
-from .tracks import Samples, Track, open_track
+from .tracks import Samples, Track, measure, name_of, open_track
 
 MAX_HOURS = 5  # of one recording, whose samples take 230 MB an hour at 16 kHz
 MAX_SECONDS = 120  # of one segment, which is an utterance to train on
@@ -37,8 +37,7 @@ def read_audio(source: str | Path | bytes, sample_rate: int) -> Tensor:
     The channels are averaged. A file that is cut short, damaged or too long is a `ValueError`.
     """
     source = source if isinstance(source, bytes) else Path(source)
-    with open_track(source) as track:
-        _check_hours(track, track.length())
+    _check_hours(name_of(source), *measure(source))
     with open_track(source) as track:
         return _resample(track, _within_limit(track), sample_rate)
 
@@ -82,20 +81,19 @@ def features_of(samples: Tensor, settings: FrontEnd, *, name: Path | str) -> Ten
 @lru_cache(maxsize=1024)
 def _measure(path: Path, version: object) -> tuple[int, int]:
     """The rate and length, once for each `version` of a file that many segments may share."""
-    with open_track(path) as track:
-        return track.rate, track.length()
+    return measure(path)
 
 
-def _check_hours(track: Track, samples: int) -> None:
-    if samples > MAX_HOURS * 3600 * track.rate:
-        raise ValueError(f"{track.name} is too long; the limit is {MAX_HOURS} hours")
+def _check_hours(name: str, rate: int, samples: int) -> None:
+    if samples > MAX_HOURS * 3600 * rate:
+        raise ValueError(f"{name} is too long; the limit is {MAX_HOURS} hours")
 
 
 def _within_limit(track: Track) -> Iterator[Samples]:
     """A file can hold more than its header and its timestamps say."""
     count = 0
     for block in track.blocks():
-        _check_hours(track, count := count + len(block))
+        _check_hours(track.name, track.rate, count := count + len(block))
         yield block
 
 

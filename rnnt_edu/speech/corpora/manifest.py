@@ -2,13 +2,15 @@
 
 import json
 import math
-import unicodedata
+import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .audio import Segment, find_segment
+from .typed import read_utf8, tidy_text
 
 
 class Line(NamedTuple):
@@ -51,13 +53,8 @@ class BadLines:
 
 def read_manifest(path: Path, bad: BadLines) -> list[Entry]:
     """An entry for each good line. The others go to `bad`, and blank ones are skipped."""
-    try:
-        contents = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{Line(path, number)}: not UTF-8; save the manifest as UTF-8") from error
-    if not contents.strip():
-        raise ValueError(f"{path} is empty")
+    contents = read_utf8(path)
+    _check_layout(path, contents)
     entries = []
     # Not `splitlines`, which also splits at characters that a JSON string may hold.
     for number, source in enumerate(contents.split("\n"), start=1):
@@ -67,13 +64,19 @@ def read_manifest(path: Path, bad: BadLines) -> list[Entry]:
     return entries
 
 
-def tidy_text(text: str) -> str:
-    """One spelling for each accented letter, and single spaces. Case and punctuation stay."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
-    # Control codes and halves of surrogate pairs would become labels that cannot be printed.
-    if codes := sorted({c for c in text if unicodedata.category(c) in ("Cc", "Cs")}):
-        raise ValueError(f"text holds the unprintable {codes}")
-    return text
+def _check_layout(path: Path, contents: str) -> None:
+    """A file of another layout gets one message, and not one for each of its lines."""
+    if re.match(r"\s*\[\s*[{\]]", contents):
+        layout = "is a JSON array"
+    elif re.match(r"\s*{ *\n", contents):
+        layout = "spreads an object over several lines"
+    elif not re.search(r"^\s*{", contents, re.MULTILINE):
+        layout = "is not a manifest"
+    else:
+        return
+    raise ValueError(
+        f"{path} {layout}; expected one JSON object on each line, with no commas between them"
+    )
 
 
 def _parse(source: str, line: Line) -> Entry:
@@ -83,9 +86,11 @@ def _parse(source: str, line: Line) -> Entry:
         raise ValueError(f"not JSON at column {error.colno}: {error.msg}") from error
     if not isinstance(fields, dict):
         raise ValueError("expected one JSON object, with audio_filepath and text")
-    path, text = _string(fields, "audio_filepath"), _string(fields, "text")
+    old_key = "audio_filename" in fields and "audio_filepath" not in fields  # NeMo takes either
+    path = _string(fields, "audio_filename" if old_key else "audio_filepath")
+    text = _string(fields, "text")
     segment = find_segment(
-        line.manifest.parent / path,
+        line.manifest.parent / os.path.expanduser(path),
         offset=_seconds(fields, "offset"),
         duration=_seconds(fields, "duration") or None,  # in NeMo, 0 means "to the end"
     )
@@ -103,6 +108,7 @@ def _string(fields: dict[str, Any], key: str) -> str:
 def _seconds(fields: dict[str, Any], key: str) -> float:
     if (value := fields.get(key)) is None:
         return 0.0
-    if not isinstance(value, float) or not 0 <= value < math.inf:
-        raise ValueError(f"{key} is {json.dumps(value)}; expected a number of seconds, 0 or more")
-    return value
+    with suppress(ValueError):  # a shell script quotes its numbers
+        if isinstance(value, float | str) and 0 <= float(value) < math.inf:
+            return float(value)
+    raise ValueError(f"{key} is {json.dumps(value)}; expected a number of seconds, 0 or more")

@@ -118,13 +118,26 @@ class Track:
                     raise
 
 
-@contextmanager
-def open_track(source: Path | bytes) -> Iterator[Track]:
-    """Open a local file, or a file's contents. Whatever is wrong with it is a `ValueError`."""
-    name = "the audio" if isinstance(source, bytes) else str(source)
+def measure(source: Path | bytes) -> tuple[int, int]:
+    """The rate and the number of samples, once the file is known to be whole."""
     with _open(source) as file:
         if missing := missing_bytes(file):
-            raise ValueError(f"{name} is truncated: at least {missing:,} bytes are missing")
+            raise ValueError(
+                f"{name_of(source)} is truncated: at least {missing:,} bytes are missing"
+            )
+    with open_track(source) as track:
+        return track.rate, track.length()
+
+
+def name_of(source: Path | bytes) -> str:
+    return "the audio" if isinstance(source, bytes) else str(source)
+
+
+@contextmanager
+def open_track(source: Path | bytes) -> Iterator[Track]:
+    """Open a local file, or a file's contents. FFmpeg's errors become a `ValueError`."""
+    name = name_of(source)
+    with _open(source) as file:
         if not file.seek(0, io.SEEK_END):
             raise ValueError(f"{name} is not readable audio: it is empty")
         file.seek(0)

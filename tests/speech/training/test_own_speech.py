@@ -37,7 +37,7 @@ def test_every_bad_line_is_named_with_its_cause(manifest, tmp_path):
         (line(audio_filepath="audio"), "is not a file"),
         (line(audio_filepath="notes.wav"), "not readable audio"),
         (line(offset=-1), "offset is -1"),
-        (line(duration="0.5"), 'duration is "0.5"'),
+        (line(duration="0,5"), 'duration is "0,5"'),
         (line(duration=float("nan")), "duration is NaN"),
         (line(duration=900), "reach 900 s"),
         (line(offset=9), "reach 9 s"),
