@@ -1,8 +1,10 @@
 """What the beam searches share."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
-Labels = tuple[int, ...]
+from .results import Labels
 
 # Label prefixes, each with the log of the summed probability of the paths found that spell it.
 Beam = dict[Labels, float]
@@ -14,6 +16,6 @@ def best(beam: Beam, width: int) -> Beam:
     return {prefix: score for prefix, score in ranked[:width] if score > -math.inf}
 
 
-def floor(beam: Beam, width: int) -> float:
+def floor(beam: Mapping[Any, float], width: int) -> float:
     """The score that a newcomer must beat to be among the best `width`."""
     return sorted(beam.values())[-width] if len(beam) >= width else -math.inf

@@ -1,5 +1,8 @@
 """Checks of the arguments that the searches share."""
 
+import math
+
+import torch
 from torch import Tensor
 
 from ..lattice.checks import IntegerInput, check_floats, check_integer, check_lengths, host_integers
@@ -17,3 +20,13 @@ def check_batch(name: str, values: Tensor, last_axis: str, lengths: IntegerInput
     (frames,) = host_integers(lengths=lengths)
     check_lengths("lengths", frames, len(values), 0, values.shape[1])
     return frames.tolist()
+
+
+def check_peaks(peaks: Tensor, b: int, first: int = 0) -> None:
+    """Each frame's largest logit is finite. These are utterance b's, from frame `first` on."""
+    if not math.isfinite(peaks.sum(dtype=torch.float64)):
+        t = first + int((~peaks.isfinite()).nonzero()[0, 0])
+        raise ValueError(
+            f"the logits for frame {t} of utterance {b} hold NaN or +inf, or are all -inf; "
+            "expected finite values, with -inf for a class that is ruled out"
+        )

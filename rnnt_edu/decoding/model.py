@@ -65,6 +65,14 @@ class Model:
             )
         return log_probs
 
+    def internal_lm(self, predicted: Tensor, label_mask: np.ndarray) -> np.ndarray:
+        """(N, columns) each label's log-probability with no sound, and 0 in the other columns."""
+        logits = self.logits(self.frames.new_zeros(len(predicted), self.frames.shape[1]), predicted)
+        log_probs = (logits.cpu() + torch.from_numpy(label_mask)).log_softmax(1)
+        if log_probs.isnan().any():
+            raise ValueError("joiner gives NaN for a frame of zeros, so it has no internal model")
+        return log_probs.nan_to_num(neginf=0.0).numpy()
+
     def logits(self, encoded: Tensor, predicted: Tensor) -> Tensor:
         logits, N = self.joiner(encoded, predicted), len(encoded)
         if not isinstance(logits, Tensor):

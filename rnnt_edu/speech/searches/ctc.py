@@ -1,12 +1,11 @@
 """Decoding CTC. Frames are independent, so a search needs only their log-probabilities (T, V)."""
 
-import math
 from typing import NamedTuple
 
 from torch import Tensor
 
-from ...decoding.beams import Labels
-from ...decoding.ctc_search import prefix_search
+from ...decoding import LanguageModel, ctc_beam, ctc_greedy
+from ...decoding.results import Labels
 from ..corpora.vocabulary import Vocabulary
 from .hypotheses import Hypothesis, hypotheses
 
@@ -23,30 +22,43 @@ class CTCGreedyResult(NamedTuple):
 
 def ctc_greedy_search(log_probs: Tensor, vocabulary: Vocabulary) -> CTCGreedyResult:
     """Take each frame's likeliest class in `log_probs` (T, V), merge repeats and drop blanks."""
-    _check(log_probs, vocabulary)
-    scores, classes = log_probs.detach().max(dim=-1)
-    path, blank = tuple(classes.tolist()), vocabulary.blank
-    frames = tuple(t for t, v in enumerate(path) if v != blank and (t == 0 or v != path[t - 1]))
-    labels = tuple(path[t] for t in frames)
-    return CTCGreedyResult(vocabulary.decode(labels), labels, frames, float(scores.sum()), path)
+    batch, blank = _batch_of_one(log_probs, vocabulary), vocabulary.blank
+    labels, frames, log_prob, *_ = ctc_greedy(*batch, blank=blank, normalise=False)[0]
+    path = tuple(log_probs.argmax(dim=-1).tolist())
+    return CTCGreedyResult(vocabulary.decode(labels), labels, frames, log_prob, path)
 
 
 def ctc_beam_search(
-    log_probs: Tensor, vocabulary: Vocabulary, *, width: int = 4
+    log_probs: Tensor,
+    vocabulary: Vocabulary,
+    *,
+    width: int = 4,
+    lm: LanguageModel | None = None,
+    lm_weight: float = 0.5,
+    length_bonus: float = 0.0,
 ) -> list[Hypothesis]:
     """Prefix beam search: up to `width` texts for `log_probs` (T, V), likeliest first.
 
     This is the forward algorithm over many label sequences at once, keeping the best `width` at
-    each frame.
+    each frame. The options are as in `decoding.ctc_beam`.
     """
-    _check(log_probs, vocabulary)
-    return hypotheses(prefix_search(log_probs, blank=vocabulary.blank, width=width), vocabulary)
+    (found,) = ctc_beam(
+        *_batch_of_one(log_probs, vocabulary),
+        blank=vocabulary.blank,
+        width=width,
+        lm=lm,
+        lm_weight=lm_weight,
+        length_bonus=length_bonus,
+        normalise=False,
+    )
+    return hypotheses({h.labels: h.log_prob for h in found}, vocabulary)
 
 
-def _check(log_probs: Tensor, vocabulary: Vocabulary) -> None:
+def _batch_of_one(log_probs: Tensor, vocabulary: Vocabulary) -> tuple[Tensor, list[int]]:
     if log_probs.dim() != 2 or log_probs.shape[1] != len(vocabulary):
         raise ValueError(
             f"log_probs has shape {tuple(log_probs.shape)}; expected (T, {len(vocabulary)})"
         )
-    if not (log_probs < math.inf).all():
-        raise ValueError("log_probs holds NaN or +inf; expected finite values or -inf")
+    # A batch has at least one frame, though it may be padding.
+    padded = log_probs if len(log_probs) else log_probs.new_zeros(1, len(vocabulary))
+    return padded[None], [len(log_probs)]

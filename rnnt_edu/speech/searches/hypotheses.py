@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ...decoding.beams import Beam, Labels
+from ...decoding.beams import Beam
+from ...decoding.results import Labels
 from ..corpora.vocabulary import Vocabulary
 
 

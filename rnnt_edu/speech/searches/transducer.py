@@ -1,22 +1,19 @@
 """Decoding a transducer: walking a lattice whose labels are not known in advance."""
 
-import math
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ... import decoding
-from ...decoding.beams import Beam, best, floor
-from ...decoding.checks import require_positive
+from ...decoding.lm.fusion import Fusion
 from ...decoding.model import JoinerStep, Model, PredictorStep
+from ...decoding.transducer_beam import BeamSearch
 from ...decoding.transducer_greedy import walk
 from ..corpora.vocabulary import Vocabulary
 from ..moves import Moves
-from ..networks import Joiner, Predictor
 from .hypotheses import Hypothesis, hypotheses
 
 # The longest digit and its space are six symbols, and a model may emit them all in one frame.
@@ -29,8 +26,6 @@ class TransducerParts(Protocol):
     name: ClassVar[str]
     vocabulary: Vocabulary
     moves: Moves
-    predictor: Predictor
-    joiner: Joiner
 
     def encode(self, features: Tensor) -> Tensor: ...
 
@@ -112,45 +107,32 @@ def _summarise(model: TransducerParts, path: decoding.Hypothesis) -> GreedyResul
 
 @torch.no_grad()
 def beam_search(
-    model: TransducerParts, features: Tensor, *, width: int = 4, max_symbols: int = MAX_SYMBOLS
+    model: TransducerParts,
+    features: Tensor,
+    *,
+    width: int = 4,
+    max_symbols: int = MAX_SYMBOLS,
+    lm: decoding.LanguageModel | None = None,
+    lm_weight: float = 0.5,
+    length_bonus: float = 0.0,
+    internal_lm_weight: float = 0.0,
 ) -> list[Hypothesis]:
     """Up to `width` texts for features (frames, coefficients), likeliest first.
 
     This is the forward algorithm over many label sequences at once, keeping the best `width` at
     each frame. Paths that spell the same text are added together, and none is counted twice.
+    The options are as in `decoding.beam`, and `lm` counts labels as the vocabulary does.
     """
     _require_transducer("beam_search", model)
-    if type(model.moves) is not Moves:
-        raise TypeError(
-            f"beam_search crosses one frame at a time, and a {model.name} model skips frames; "
-            "use greedy_search"
-        )
-    require_positive(width=width, max_symbols=max_symbols)
-    beam: Beam = {(): 0.0}
-    for frame in model.encode(features):
-        beam = _cross_frame(model, frame, beam, width=width, max_symbols=max_symbols)
+    encoded, classes = model.encode(features), model.moves.classes
+    fusion = Fusion(lm, lm_weight, length_bonus, classes=classes)
+    fusion.check_classes(len(model.vocabulary))
+    search = BeamSearch(
+        _parts(model, encoded[None]), fusion, width, max_symbols, internal_lm_weight
+    )
+    found = search.run([len(encoded)])[0]
+    beam = {tuple(classes[column] for column in h.labels): h.log_prob for h in found}
     return hypotheses(beam, model.vocabulary)
-
-
-def _cross_frame(
-    model: TransducerParts, frame: Tensor, beam: Beam, *, width: int, max_symbols: int
-) -> Beam:
-    """Extend each prefix by up to `max_symbols` labels and then the blank that leaves the frame."""
-    blank = model.vocabulary.blank
-    crossed: Beam = {}
-    for _ in range(max_symbols + 1):
-        prefixes = list(beam)
-        log_probs = model.joiner(frame, model.predictor.after(prefixes)).log_softmax(dim=-1)
-        scores = np.array(list(beam.values()))[:, None] + log_probs.cpu().numpy()  # (prefixes, V)
-        for prefix, score in zip(prefixes, scores[:, blank]):
-            crossed[prefix] = float(np.logaddexp(crossed.get(prefix, -math.inf), score))
-        scores[:, blank] = -math.inf
-        # More arcs only lower a score, so drop whatever already trails a full beam.
-        survivors = np.argwhere(scores > floor(crossed, width)).tolist()
-        beam = best({(*prefixes[i], label): scores[i, label] for i, label in survivors}, width)
-        if not beam:
-            break
-    return best(crossed, width)
 
 
 def _require_transducer(search: str, model: TransducerParts) -> None:

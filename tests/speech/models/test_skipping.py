@@ -84,7 +84,12 @@ def test_sigma_is_a_price_in_training_only(tiny, loss):
     assert first == second
 
 
-@pytest.mark.parametrize("loss", ["multiblank", "tdt"])
-def test_beam_search_refuses_a_model_that_skips(tiny, loss):
-    with pytest.raises(TypeError, match="skips frames; use greedy_search"):
-        beam_search(tiny(0, loss), torch.zeros(4, 13))
+@pytest.mark.parametrize(("loss", "changes"), SKIPPERS)
+def test_a_wide_beam_sums_the_skipping_lattice(tiny, loss, changes):
+    model, features = tiny(0, loss, **changes), torch.randn(8, 13)
+    beam = beam_search(model, features, width=1000, max_symbols=2)
+    short = [h for h in beam if len(h.text) < 2]  # the cap removes none of their paths
+    assert {h.text for h in short} == {"", "a", "b"}
+    for h in short:
+        exact = inspect_utterance(model, features, h.text).log_likelihood
+        assert h.log_prob == pytest.approx(exact, abs=1e-4)

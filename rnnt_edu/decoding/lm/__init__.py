@@ -1,0 +1,1 @@
+"""Language models for the beam searches: the protocol, and the models that are supplied."""
