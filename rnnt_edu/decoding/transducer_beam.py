@@ -142,8 +142,11 @@ class BeamSearch:
             state = tuple(map(torch.stack, zip(*(beam[prefix].source[1:] for prefix in new))))
             memory = self.model.predict([prefix.label for prefix in new], state)
             known.update(zip(new, zip(*(part.unbind() for part in memory))))
-        for prefix, paths in beam.items():  # to the back of the queue
-            known[prefix] = known.pop(prefix) if prefix.parent else paths.source
+        for (
+            prefix,
+            paths,
+        ) in beam.items():  # to the back of the queue; the empty one is its own source
+            known[prefix] = known.pop(prefix, paths.source)
         room = 4 * self.width * len(self.model.frames) // self.model.T
         for prefix in list(known)[:-room]:
             del known[prefix]

@@ -51,7 +51,7 @@ class WordModel:
             )
         self.known = math.log1p(-unknown_rate)
         self.unknown = math.log(unknown_rate) if unknown_rate else -math.inf
-        sample = words[:: 1 + len(words) // SPELLING_WORDS]
+        sample = ngram.words[:: 1 + len(ngram.words) // SPELLING_WORDS]
         self.speller = NGram.from_text(map(list, sample), order=3) if unknown_rate else None
         self.best: dict[str, float] = {}  # of the words that start so
         for word in sorted(words, key=lambda word: ngram.log_probs[word,], reverse=True):
