@@ -8,6 +8,7 @@ see everything, so the pieces' best paths join into a path of the whole, with it
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,10 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
+from ..adapters import PretrainedTDT
 from ..described import Described
 from ..models.transducer import Transducer
-from ..searches.transducer import GreedyResult, greedy_batch
+from ..searches.transducer import greedy_batch
 
 PIECE_SECONDS = 10  # a longer piece is cut, if the two texts agree anywhere in it
 AGREEMENT = 6  # characters that must match on each side of a cut
@@ -30,10 +32,17 @@ class Node(NamedTuple):
     u: int
 
 
+class Heard(NamedTuple):
+    """What greedy search wrote, and when."""
+
+    labels: list[int]
+    frames: list[int]
+
+
 class Guide(NamedTuple):
     """What greedy search says about each of the transcript's U labels."""
 
-    frames: NDArray[np.int64]  # where it wrote that label; interpolated if it did not
+    frames: NDArray[np.int64]  # where it wrote that label or one in its place; else interpolated
     trusted: NDArray[np.bool_]  # whether it also wrote the labels on both sides
 
 
@@ -41,10 +50,15 @@ def describe_pieces(
     model: Transducer, features: Tensor, labels: Sequence[int]
 ) -> Iterator[tuple[int, Described]]:
     """Each piece's first frame and its lattice, in order."""
-    encoded = model.encode(features)
-    heard = greedy_batch(model, [encoded])[0]
-    guide = follow(heard, labels, model.vocabulary.spellings, len(encoded))
-    predicted, (_, joiner) = _predict(model, labels), model.search_parts()
+    encoded, spellings = model.encode(features), model.vocabulary.spellings
+    # Parakeet's predictor must start afresh on each of the parts that its encoder heard apart.
+    parts = model.utterances(features) if isinstance(model, PretrainedTDT) else [encoded]
+    seams = list(accumulate(map(len, parts[:-1])))
+    guide = follow(_listen(model, encoded, seams), labels, spellings, len(encoded))
+    word_starts = np.flatnonzero([spellings[v].startswith(" ") for v in labels])
+    next_words = guide.frames[word_starts].searchsorted(seams)
+    predicted = _predict(model, labels, set(word_starts[next_words[next_words < len(word_starts)]]))
+    _, joiner = model.search_parts()
     for start, end in cut(
         guide,
         len(encoded),
@@ -62,14 +76,16 @@ def describe_pieces(
         yield start.t, Described(lattice, logits)
 
 
-def follow(heard: GreedyResult, labels: Sequence[int], spellings: Sequence[str], T: int) -> Guide:
+def follow(heard: Heard, labels: Sequence[int], spellings: Sequence[str], T: int) -> Guide:
     """Match the labels that were heard to the transcript's, by edit distance."""
     U = len(labels)
     margin = math.ceil(AGREEMENT * U / max(sum(len(spellings[v]) for v in labels), 1))
     frames, trusted = np.full(U, -1), np.zeros(U, bool)
-    for run in Levenshtein.editops(heard.labels, labels).as_matching_blocks():
-        frames[run.b : run.b + run.size] = heard.label_frames[run.a : run.a + run.size]
-        trusted[run.b + margin : run.b + max(run.size - margin + 1, 0)] = True
+    for run in Levenshtein.opcodes(heard.labels, labels):
+        if run.tag in ("equal", "replace"):
+            frames[run.dest_start : run.dest_end] = heard.frames[run.src_start : run.src_end]
+        if run.tag == "equal":
+            trusted[run.dest_start + margin : max(run.dest_end - margin + 1, 0)] = True
     matched = np.flatnonzero(frames >= 0)
     filled = np.interp(np.arange(U), [-1, *matched, U], [0, *frames[matched], T - 1])
     return Guide(filled.astype(np.int64), trusted)
@@ -97,13 +113,22 @@ def cut(guide: Guide, T: int, *, frames: int, most_nodes: int) -> Iterator[tuple
             start = ends.pop()
 
 
-def _predict(model: Transducer, labels: Sequence[int]) -> Tensor:
-    """(U+1, D) the predictor's output after each prefix of the labels."""
+def _listen(model: Transducer, encoded: Tensor, seams: list[int]) -> Heard:
+    results = greedy_batch(model, encoded.tensor_split(seams))
+    return Heard(
+        [label for result in results for label in result.labels],
+        [seam + t for seam, result in zip([0, *seams], results) for t in result.label_frames],
+    )
+
+
+def _predict(model: Transducer, labels: Sequence[int], afresh: set[int]) -> Tensor:
+    """(U+1, D) the predictor's output after each prefix. It forgets all at the rows `afresh`."""
     predictor, _ = model.search_parts()
     column = {move.label: move.token for move in model.moves.table}
     columns = torch.tensor([model.moves.blank, *(column[v] for v in labels)], device=model.device)
     row, state = predictor(columns[:1], None)
     predicted = row.repeat(len(columns), 1)
     for u in range(1, len(columns)):
-        predicted[u : u + 1], state = predictor(columns[u : u + 1], state)
+        step = (columns[:1], None) if u in afresh else (columns[u : u + 1], state)
+        predicted[u : u + 1], state = predictor(*step)
     return predicted
