@@ -28,6 +28,7 @@ from .corpora.features import (
     reconstructed_spectrogram,
 )
 from .corpora.masking import mask_frequency, mask_time
+from .corpora.pieces import WordPieces
 from .corpora.vocabulary import Vocabulary
 from .described import Described
 from .measuring.alignment import Alignment, force_align, inspect_utterance
@@ -53,6 +54,7 @@ from .searches.transducer import GreedyResult, GreedyStep, beam_search, greedy_s
 from .training.loop import TrainingRun, train
 from .training.own_speech import ManifestTask
 from .training.processes import process_group
+from .training.sentences import Sentences
 
 __all__ = [
     "Alignment",
@@ -98,6 +100,7 @@ __all__ = [
     "RNNTSettings",
     "Recogniser",
     "Recording",
+    "Sentences",
     "SimpleLogits",
     "TDTMoves",
     "TDTSettings",
@@ -110,6 +113,7 @@ __all__ = [
     "Vocabulary",
     "Word",
     "WordDelay",
+    "WordPieces",
     "adapters",
     "as_ctm",
     "as_srt",

@@ -1,6 +1,6 @@
 """Saving and loading models. A checkpoint holds only tensors and plain values, never code."""
 
-import os
+import io
 import pickle
 import zipfile
 from dataclasses import asdict
@@ -10,14 +10,17 @@ from typing import Any
 
 import torch
 
-from .adapters import Pretrained, is_model_name, load_pretrained
-from .corpora.features import FeatureSettings
+from .adapters import EncoderFeatures, Pretrained, is_model_name, load_pretrained
+from .corpora.drafts import write_whole
+from .corpora.features import FeatureSettings, FrontEnd
+from .corpora.pieces import WordPieces
+from .corpora.projection import ProjectedFeatures
 from .corpora.vocabulary import Vocabulary
 from .models.recogniser import Recogniser
 from .recipes import PRETRAINED, find_recipe
 
 FORMAT = "rnnt_edu checkpoint"
-VERSION = 1
+VERSION = 2
 MODELS_FOLDER = Path(__file__).parent / "data" / "models"
 
 
@@ -36,26 +39,27 @@ def save_checkpoint(
         )
     path = Path(path)
     check_writable(path)
+    parts = _store_vocabulary(model.vocabulary) | _store_front_end(model.feature_settings)
+    settings = asdict(model.settings)
+    if not model.settings.fused:
+        del settings["fused"]  # which format 1 does not have
     contents = {
         "format": FORMAT,
-        "version": VERSION,
+        # The first release can then open whatever it has the means to run.
+        "version": 2 if {"pieces", "encoder", "fused"} & {*parts, *settings} else 1,
         "loss": model.name,
-        "settings": asdict(model.settings),
-        "vocabulary": model.vocabulary.characters,
-        "feature_settings": asdict(model.feature_settings),
+        "settings": settings,
+        **parts,
         "weights": {
             name: tensor.to("cpu", dtype if tensor.is_floating_point() else tensor.dtype)
             for name, tensor in model.state_dict().items()
         },
     }
-    # A rename is atomic only within one file system, so the draft is written beside its target.
-    with TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-        draft = Path(folder) / "draft"
-        with draft.open("wb") as file:
-            torch.save(contents, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+    torch.save(contents, archive := io.BytesIO())  # torch's own writer hides why a disk refuses
+    try:
+        write_whole(path, archive.getbuffer())
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from error
 
 
 def check_writable(path: str | Path) -> None:
@@ -78,9 +82,9 @@ def load_checkpoint(path: str | Path) -> Recogniser:
         # Building a model draws initial weights, which should not move the caller's generator.
         with torch.random.fork_rng(devices=[]):
             model = recipe(
-                Vocabulary(contents["vocabulary"]),
+                _restore_vocabulary(contents),
                 settings=recipe.settings_type(**contents["settings"]),
-                feature_settings=FeatureSettings(**contents["feature_settings"]),
+                feature_settings=_restore_front_end(contents),
             )
         model.load_state_dict(contents["weights"])
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
@@ -106,6 +110,34 @@ def pretrained(loss: str | Path = "rnnt", *, revision: str | None = None) -> Rec
         f"{loss} is neither a file nor a packaged model; expected one of {', '.join(PRETRAINED)}, "
         "a model's folder, or a name on Hugging Face such as facebook/wav2vec2-base-960h"
     )
+
+
+def _store_vocabulary(vocabulary: Vocabulary) -> dict[str, Any]:
+    pieces = {"pieces": vocabulary.pieces} if isinstance(vocabulary, WordPieces) else {}
+    return {"vocabulary": vocabulary.characters, **pieces}
+
+
+def _restore_vocabulary(contents: dict[str, Any]) -> Vocabulary:
+    if "pieces" in contents:
+        return WordPieces(contents["vocabulary"], tuple(contents["pieces"]))
+    return Vocabulary(contents["vocabulary"])
+
+
+def _store_front_end(front_end: FrontEnd) -> dict[str, Any]:
+    match front_end:
+        case FeatureSettings():
+            return {"feature_settings": asdict(front_end)}
+        case ProjectedFeatures(encoder=EncoderFeatures() as encoder):
+            tensors = {"mean": front_end.mean.half(), "projection": front_end.projection.half()}
+            return {"encoder": asdict(encoder), **tensors}
+    raise TypeError(f"a checkpoint cannot hold a front end of type {type(front_end).__name__}")
+
+
+def _restore_front_end(contents: dict[str, Any]) -> FrontEnd:
+    if "encoder" in contents:
+        tensors = (torch.as_tensor(contents[name]).float() for name in ("mean", "projection"))
+        return ProjectedFeatures(EncoderFeatures(**contents["encoder"]), *tensors)
+    return FeatureSettings(**contents["feature_settings"])
 
 
 def _read(path: Path) -> dict[str, Any]:

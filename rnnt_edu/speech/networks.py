@@ -9,20 +9,27 @@ from torch.nn import functional as F
 
 
 class Encoder(nn.Module):
-    """Features (B, frames, coefficients) -> (B, T, width), where T = ceil(frames / 2).
+    """Features (B, frames, coefficients) -> (B, T, width), where T = ceil(frames / stride).
 
     If `causal`, every convolution's window ends at the present, so frame t depends on feature
-    frames 0 to 2t alone. The weights have the same shapes either way.
+    frames 0 to stride * t alone. The weights have the same shapes either way.
     """
 
-    stride = 2
+    stride = 2  # unless it is given another
     mean: Tensor
     spread: Tensor
 
     def __init__(
-        self, coefficients: int, *, width: int, dilations: Sequence[int], causal: bool = False
+        self,
+        coefficients: int,
+        *,
+        width: int,
+        dilations: Sequence[int],
+        causal: bool = False,
+        stride: int = stride,
     ) -> None:
         super().__init__()
+        self.stride = stride
         self.register_buffer("mean", torch.zeros(coefficients))
         self.register_buffer("spread", torch.ones(coefficients))
         self.subsample = nn.Conv1d(
@@ -87,15 +94,16 @@ class Predictor(nn.Module):
     def forward(self, labels: Tensor) -> Tensor:
         # The blank is never a label, so it is free to mean "before the start".
         padded = F.pad(labels, (self.context, 0), value=self.blank)
-        return self._embed(padded.unfold(1, self.context, 1))
+        return self.embed(padded.unfold(1, self.context, 1))
 
     def after(self, prefixes: Sequence[Sequence[int]]) -> Tensor:
         """The row that follows each of N label sequences (N, width), as a search needs it."""
         start = [self.blank] * self.context
         windows = [[*start, *prefix][-self.context :] for prefix in prefixes]
-        return self._embed(torch.tensor(windows, device=self.mix.weight.device))
+        return self.embed(torch.tensor(windows, device=self.mix.weight.device))
 
-    def _embed(self, windows: Tensor) -> Tensor:
+    def embed(self, windows: Tensor) -> Tensor:
+        """The last few labels (..., context) -> (..., width)."""
         return F.relu(self.mix(self.embedding(windows).flatten(-2)))
 
 

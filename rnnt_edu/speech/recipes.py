@@ -26,9 +26,12 @@ RECIPES: dict[str, type[Recogniser]] = {
 }
 
 # The packaged models, each with its recipe and its settings if they are not the defaults.
+# They know only digits, unless the name says otherwise.
 PRETRAINED: dict[str, tuple[str, ModelSettings | None]] = {
     **{name: (name, None) for name in RECIPES},
     "multiblank-sigma0": ("multiblank", MultiblankSettings(sigma=0.0)),
+    "sentences-rnnt": ("rnnt", None),
+    "sentences-ctc": ("ctc", None),
 }
 
 

@@ -1,3 +1,5 @@
+import errno
+import os
 import re
 from fractions import Fraction
 
@@ -5,11 +7,13 @@ import pytest
 import torch
 
 from rnnt_edu.speech import (
+    RECIPES,
     CheckpointError,
     FeatureSettings,
     ModelSettings,
     Transducer,
     Vocabulary,
+    WordPieces,
     check_writable,
     evaluate,
     load_checkpoint,
@@ -55,13 +59,12 @@ def test_loading_leaves_the_random_state_alone():
 
 
 def test_an_interrupted_save_keeps_the_old_file(tiny, saved, monkeypatch):
-    def fill_the_disk(contents, file):
-        file.write(b"PK half a checkpoint")
-        raise OSError("No space left on device")
+    def fill_the_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     before = saved.read_bytes()
-    monkeypatch.setattr(torch, "save", fill_the_disk)
-    with pytest.raises(OSError, match="No space"):
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
+    with pytest.raises(OSError, match="cannot write .*model.pt: No space"):
         save_checkpoint(tiny(1), saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
@@ -104,7 +107,7 @@ def test_a_changed_weight_is_noticed(saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "format version 2, newer than 1"),
+        ({"version": 3}, "format version 3, newer than 2"),
         ({"version": "one"}, "no valid format version"),
         ({"loss": "unheard-of"}, "loss is 'unheard-of'"),
         ({"vocabulary": "abc"}, "size mismatch"),
@@ -118,3 +121,34 @@ def test_unusable_contents_are_explained_in_one_line(saved, change, message):
     with pytest.raises(CheckpointError, match=re.escape(message)) as caught:
         load_checkpoint(saved)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_a_model_that_needs_nothing_new_is_saved_as_it_was_in_format_1(name, tmp_path):
+    save_checkpoint(pretrained(name), tmp_path / "model.pt", dtype=torch.float16)
+    old, new = (torch.load(path) for path in (MODELS_FOLDER / f"{name}.pt", tmp_path / "model.pt"))
+    torch.testing.assert_close(new.pop("weights"), old.pop("weights"), atol=0, rtol=0)
+    assert new.pop("settings").items() >= old.pop("settings").items()
+    assert new == old
+    assert new["version"] == 1
+
+
+def test_word_pieces_need_format_2(tmp_path):
+    save_checkpoint(Transducer(pieces := WordPieces(" ab", (" a", "ab"))), tmp_path / "model.pt")
+    assert torch.load(tmp_path / "model.pt")["version"] == 2
+    assert load_checkpoint(tmp_path / "model.pt").vocabulary == pieces
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"projection": torch.zeros(5, 64)}, "does not fit the encoder"),
+        ({"mean": "zero"}, "usable model"),
+        ({"encoder": {"name": "a/b"}}, "revision"),
+        ({"pieces": ["a"]}, "must be distinct"),
+    ],
+)
+def test_unusable_contents_of_format_2_are_explained(saved, change, message):
+    torch.save(torch.load(MODELS_FOLDER / "sentences-ctc.pt") | change, saved)
+    with pytest.raises(CheckpointError, match=message):
+        load_checkpoint(saved)

@@ -22,13 +22,15 @@ from rnnt_edu.speech import (
 )
 from rnnt_edu.speech.checkpoint import MODELS_FOLDER
 
+DIGIT_MODELS = [name for name in PRETRAINED if not name.startswith("sentences-")]
+
 
 @pytest.fixture(scope="module")
 def evaluated(task):
     return cache(lambda name: evaluate(pretrained(name), task.held_out))
 
 
-@pytest.mark.parametrize("name", PRETRAINED)
+@pytest.mark.parametrize("name", DIGIT_MODELS)
 def test_packaged_models_are_small_and_accurate(name, evaluated):
     loss, settings = PRETRAINED[name]
     model = pretrained(name)
@@ -39,13 +41,13 @@ def test_packaged_models_are_small_and_accurate(name, evaluated):
 
 
 def test_skipping_frames_saves_joiner_evaluations(evaluated):
-    steps = {name: evaluated(name).decode_steps for name in PRETRAINED}
+    steps = {name: evaluated(name).decode_steps for name in DIGIT_MODELS}
     assert steps["multiblank"] <= 0.65 * steps["rnnt"]
     assert steps["tdt"] <= 0.5 * steps["rnnt"]
     assert steps["multiblank"] < steps["multiblank-sigma0"]
 
 
-@pytest.mark.parametrize("name", PRETRAINED)
+@pytest.mark.parametrize("name", DIGIT_MODELS)
 def test_words_are_emitted_close_to_where_they_are_spoken(name, task):
     model, hop, close = pretrained(name), task.feature_settings.frame_seconds, []
     for features, text, words in task.held_out[:30]:
@@ -130,3 +132,20 @@ def test_another_recipes_settings_are_refused():
 def test_an_unknown_packaged_model_is_refused():
     with pytest.raises(ValueError, match="expected one of.*multiblank-sigma0"):
         pretrained("hinge")
+
+
+@pytest.mark.parametrize("loss", RECIPES)
+def test_a_transcript_has_no_stray_spaces(loss, monkeypatch):
+    model = pretrained(loss)
+    monkeypatch.setattr(Vocabulary, "decode", lambda self, labels: " one  two ")
+    assert model.decode(torch.zeros(4, 13)).text == "one two"
+
+
+@pytest.mark.parametrize("loss", ["rnnt", "multiblank", "tdt"])
+def test_the_fused_loss_trains_the_same_model(tiny, loss):
+    strings = [Utterance(torch.randn(n, 13), text) for n, text in [(14, "abba"), (7, ""), (9, "b")]]
+    results = []
+    for model in (tiny(0, loss), tiny(0, loss, fused=True)):
+        value = model.loss(collate(strings, model.vocabulary))["loss"]
+        results.append([value, *torch.autograd.grad(value, [*model.parameters()])])
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-5)

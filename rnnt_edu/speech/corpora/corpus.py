@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from .features import FeatureSettings
+from .features import FrontEnd
 from .vocabulary import Vocabulary
 
 
@@ -43,13 +43,16 @@ class Batch(NamedTuple):
 class Task(Protocol):
     """Speech to train on and speech to report on.
 
-    A task may also have `default_steps`, to replace the recipe's, and `piece_values`, the size of
-    lattice above which training splits a batch by length.
+    A task may also have `default_steps`, to replace the recipe's, or `plan(loss)`, which gives
+    steps and settings for each recipe. And it may have `piece_values`, the size of lattice above
+    which training splits a batch by length.
     """
 
     vocabulary: Vocabulary
-    feature_settings: FeatureSettings
     held_out: Sequence[Utterance]
+
+    @property
+    def feature_settings(self) -> FrontEnd: ...
 
     def sample(self, count: int, rng: np.random.Generator) -> list[Utterance]:
         """Draw `count` training utterances, using no randomness but `rng`."""

@@ -22,7 +22,7 @@ class Vocabulary:
         return cls("".join(sorted(set("".join(texts)))))
 
     def __len__(self) -> int:
-        return 1 + len(self.characters)
+        return len(self.spellings)
 
     @property
     def labels(self) -> range:
@@ -32,7 +32,7 @@ class Vocabulary:
     @property
     def tokens(self) -> tuple[str, ...]:
         """A visible name for each class, for figures: the blank is ∅ and the space is ␣."""
-        return ("∅", *self.characters.replace(" ", "␣"))
+        return ("∅", *(spelling.replace(" ", "␣") for spelling in self.spellings[1:]))
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -41,13 +41,16 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """The labels that spell `text`."""
-        if unknown := sorted(set(text) - set(self.characters)):
-            raise ValueError(f"text {text!r} holds {unknown}; expected only {self.characters!r}")
+        self._check_characters(text)
         return [1 + self.characters.index(character) for character in text]
 
     def decode(self, labels: Iterable[int]) -> str:
         """The text that `labels` spell. A blank spells nothing."""
-        labels = [int(label) for label in labels]
-        if unknown := [label for label in labels if not 0 <= label < len(self)]:
+        labels, spellings = [int(label) for label in labels], self.spellings
+        if unknown := [label for label in labels if not 0 <= label < len(spellings)]:
             raise ValueError(f"labels holds {unknown}; expected 0 to {len(self) - 1}")
-        return "".join(self.characters[label - 1] for label in labels if label != self.blank)
+        return "".join(spellings[label] for label in labels)
+
+    def _check_characters(self, text: str) -> None:
+        if unknown := sorted(set(text) - set(self.characters)):
+            raise ValueError(f"text {text!r} holds {unknown}; expected only {self.characters!r}")

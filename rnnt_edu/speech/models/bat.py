@@ -11,6 +11,7 @@ from ... import cif, cif_band, ctc_loss, smoothed_cross_entropy
 from ...lattice.checks import check_integer, check_number
 from ...losses.reduction import reduce
 from ..corpora.corpus import Batch
+from ..corpora.features import FeatureSettings
 from ..corpora.masking import mask_frequency, mask_time
 from ..corpora.vocabulary import Vocabulary
 from ..moves import REDUCTION
@@ -123,14 +124,15 @@ class BoundaryAwareTransducer(BandedTransducer):
 
     def augment(self, batch: Batch) -> Tensor:
         """The batch's features (B, frames, coefficients) under new frequency and time masks."""
-        settings, mean = self.settings, self.encoder.mean
-        features = mask_frequency(
-            batch.features,
-            mean,
-            masks=settings.frequency_masks,
-            most=settings.frequency_mask_filters,
-            settings=self.feature_settings,
-        )
+        settings, mean, features = self.settings, self.encoder.mean, batch.features
+        if isinstance(self.feature_settings, FeatureSettings):  # only MFCCs have frequencies
+            features = mask_frequency(
+                features,
+                mean,
+                masks=settings.frequency_masks,
+                most=settings.frequency_mask_filters,
+                settings=self.feature_settings,
+            )
         masks, most = settings.time_masks, settings.time_mask_frames
         return mask_time(features, batch.feature_lengths, mean, masks=masks, most=most)
 

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ... import ctc_loss, describe_ctc
 from ..corpora.corpus import Batch
+from ..corpora.projection import ProjectedFeatures
 from ..corpora.vocabulary import Vocabulary
 from ..described import Described, describe_one
 from ..searches.ctc import ctc_greedy_search
@@ -45,11 +46,17 @@ class CTCRecogniser(Recogniser):
         return {"loss": loss}
 
     def decode(self, features: Tensor) -> Decoded:
-        return Decoded(ctc_greedy_search(self.log_probs(features), self.vocabulary).text)
+        return Decoded.tidy(ctc_greedy_search(self.log_probs(features), self.vocabulary).text)
 
     def frames_needed(self, text: str) -> int:
-        """One for each character, and one for the blank that separates each repeat."""
-        return len(text) + sum(a == b for a, b in pairwise(text))
+        """One for each label, and one for the blank that separates each repeat."""
+        labels = self.vocabulary.encode(text)
+        return len(labels) + sum(a == b for a, b in pairwise(labels))
+
+    @property
+    def stride(self) -> int:
+        """A pretrained encoder bunches a word's letters together, and each still needs a frame."""
+        return 1 if isinstance(self.feature_settings, ProjectedFeatures) else 2
 
     @torch.no_grad()
     def log_probs(self, features: Tensor) -> Tensor:

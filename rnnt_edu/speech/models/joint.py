@@ -79,7 +79,7 @@ class JointRecogniser(CTCRecogniser):
         return with_total(shares, {"ctc": weight, "ce": 1 - weight})
 
     def decode(self, features: Tensor) -> Decoded:
-        return Decoded(joint_search(self, features)[0].text)
+        return Decoded.tidy(joint_search(self, features)[0].text)
 
     @torch.no_grad()
     def attend(self, features: Tensor, text: str) -> Attended:

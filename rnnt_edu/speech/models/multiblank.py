@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from torch import Tensor
 
-from ... import describe_multiblank, multiblank_loss
+from ... import describe_multiblank, fused_multiblank_loss, multiblank_loss
 from ...lattice.checks import check_number
 from ...losses.checks import check_durations
 from ...losses.multiblank.lattice import blank_classes
+from ..corpora.corpus import Batch
 from ..described import Described, describe_one
 from ..moves import Move, Moves
 from .recogniser import ModelSettings
-from .transducer import Transducer
+from .transducer import JoinerInputs, Transducer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,19 +57,20 @@ class MultiblankMoves(Moves):
             *(Move(self.blank + v, v, 0) for v in self.vocabulary.labels),
         )
 
+    @property
+    def loss_options(self) -> dict[str, Any]:
+        return {
+            "blank": self.blank,
+            "big_blank_durations": self.big_blank_durations,
+            "sigma": self.sigma,
+            "reduction": "mean_volume",
+        }
+
     def loss(
         self, logits: Tensor, targets: Tensor, logit_lengths: Tensor, target_lengths: Tensor
     ) -> Tensor:
-        return multiblank_loss(
-            logits,
-            self.blank + targets,
-            logit_lengths,
-            target_lengths,
-            blank=self.blank,
-            big_blank_durations=self.big_blank_durations,
-            sigma=self.sigma,
-            reduction="mean_volume",
-        )
+        columns = self.blank + targets
+        return multiblank_loss(logits, columns, logit_lengths, target_lengths, **self.loss_options)
 
     def describe(self, logits: Tensor, labels: Sequence[int]) -> Described:
         """Without sigma, so that the weights are the model's probabilities."""
@@ -90,3 +93,8 @@ class MultiblankTransducer(Transducer):
     def make_moves(self) -> Moves:
         settings = self.settings
         return MultiblankMoves(self.vocabulary, settings.big_blank_durations, settings.sigma)
+
+    def fused_loss(self, inputs: JoinerInputs, batch: Batch, logit_lengths: Tensor) -> Tensor:
+        transcripts = self.moves.blank + batch.targets, logit_lengths, batch.target_lengths
+        options = self.moves.loss_options
+        return fused_multiblank_loss(*inputs, *transcripts, activation="relu", **options)

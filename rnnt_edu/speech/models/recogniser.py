@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ...lattice import Inspection, inspect_logits
 from ..corpora.corpus import Batch
-from ..corpora.features import DIGIT_FEATURES, FeatureSettings
+from ..corpora.features import DIGIT_FEATURES, FrontEnd
 from ..corpora.vocabulary import Vocabulary
 from ..described import Described
 from ..networks import Encoder
@@ -27,6 +27,7 @@ class ModelSettings:
     predictor_width: int = 32
     context: int = 2  # how many labels the predictor sees
     joiner_width: int = 48
+    fused: bool = False  # whether rnnt, multiblank and tdt train with their fused losses
 
 
 class Decoded(NamedTuple):
@@ -34,6 +35,11 @@ class Decoded(NamedTuple):
 
     text: str
     decode_steps: int | None = None  # joiner evaluations, which only a transducer has
+
+    @classmethod
+    def tidy(cls, text: str, decode_steps: int | None = None) -> "Decoded":
+        """With one space between words and none around them, wherever the model heard pauses."""
+        return cls(" ".join(text.split()), decode_steps)
 
 
 class Recogniser(nn.Module, ABC):
@@ -48,7 +54,7 @@ class Recogniser(nn.Module, ABC):
         vocabulary: Vocabulary,
         *,
         settings: ModelSettings | None = None,
-        feature_settings: FeatureSettings = DIGIT_FEATURES,
+        feature_settings: FrontEnd = DIGIT_FEATURES,
     ) -> None:
         super().__init__()
         self.vocabulary, self.feature_settings = vocabulary, feature_settings
@@ -63,6 +69,7 @@ class Recogniser(nn.Module, ABC):
             width=self.settings.encoder_width,
             dilations=self.settings.dilations,
             causal=self.settings.causal,
+            stride=self.stride,
         )
 
     @abstractmethod
@@ -95,6 +102,11 @@ class Recogniser(nn.Module, ABC):
     def frames_needed(self, text: str) -> int:
         """The fewest lattice frames in which this model can write `text`."""
         return 1
+
+    @property
+    def stride(self) -> int:
+        """How many feature frames make one lattice frame."""
+        return 2
 
     @property
     def node_values(self) -> int:

@@ -10,15 +10,15 @@ MAX_VALUES = 2**28  # for one utterance: 1 GiB of float32, before gradients
 
 def check_fits(model: Recogniser, utterance: Utterance) -> None:
     """Raise a `ValueError` if the text is too long for the audio, or the two for memory."""
-    T, U = _frames(model, utterance), len(utterance.text)
+    T, U = _frames(model, utterance), len(model.vocabulary.encode(utterance.text))
     if (needed := model.frames_needed(utterance.text)) > T:
         raise ValueError(
-            f"the text is too long for {model.name}: its {U} characters need {needed} frames of "
+            f"the text is too long for {model.name}: its {U} labels need {needed} frames of "
             f"{1000 * model.frame_seconds:g} ms, and the audio has {T}"
         )
     if (values := lattice_values(model, [utterance])) > MAX_VALUES:
         raise ValueError(
-            f"{T} frames and {U} characters make a lattice of {values:,} values for {model.name}, "
+            f"{T} frames and {U} labels make a lattice of {values:,} values for {model.name}, "
             f"and the limit is {MAX_VALUES:,}; cut the utterance into shorter ones"
         )
 
@@ -26,7 +26,7 @@ def check_fits(model: Recogniser, utterance: Utterance) -> None:
 def lattice_values(model: Recogniser, utterances: Sequence[Utterance]) -> int:
     """About how many numbers the lattices of these utterances hold, padded as one batch."""
     T = max(_frames(model, utterance) for utterance in utterances)
-    U = max(len(utterance.text) for utterance in utterances)
+    U = max(len(model.vocabulary.encode(utterance.text)) for utterance in utterances)
     return len(utterances) * T * (U + 1) * model.node_values
 
 

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from ... import describe_tdt, tdt_loss
+from ... import describe_tdt, fused_tdt_loss, tdt_loss
 from ...lattice.checks import check_number
 from ...losses.checks import check_durations
+from ..corpora.corpus import Batch
 from ..described import Described, describe_one
 from ..moves import Move, Moves
 from .recogniser import ModelSettings
-from .transducer import Transducer
+from .transducer import JoinerInputs, Transducer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,21 +63,21 @@ class TDTMoves(Moves):
         parts = logits.split([len(self.vocabulary), len(self.durations)], dim=-1)
         return torch.cat([part.log_softmax(dim=-1) for part in parts], dim=-1)
 
+    @property
+    def loss_options(self) -> dict[str, Any]:
+        return {
+            "blank": self.blank,
+            "durations": self.durations,
+            "sigma": self.sigma,
+            "reduction": "mean_volume",
+            # Without duration 0, fast speech can have more labels than frames.
+            "zero_infinity": 0 not in self.durations,
+        }
+
     def loss(
         self, logits: Tensor, targets: Tensor, logit_lengths: Tensor, target_lengths: Tensor
     ) -> Tensor:
-        return tdt_loss(
-            logits,
-            targets,
-            logit_lengths,
-            target_lengths,
-            blank=self.blank,
-            durations=self.durations,
-            sigma=self.sigma,
-            reduction="mean_volume",
-            # Without duration 0, fast speech can have more labels than frames.
-            zero_infinity=0 not in self.durations,
-        )
+        return tdt_loss(logits, targets, logit_lengths, target_lengths, **self.loss_options)
 
     def describe(self, logits: Tensor, labels: Sequence[int]) -> Described:
         """Without sigma, so that the weights are the model's probabilities."""
@@ -94,6 +96,12 @@ class TDTTransducer(Transducer):
     def make_moves(self) -> Moves:
         return TDTMoves(self.vocabulary, self.settings.durations, self.settings.sigma)
 
+    def fused_loss(self, inputs: JoinerInputs, batch: Batch, logit_lengths: Tensor) -> Tensor:
+        transcripts = batch.targets, logit_lengths, batch.target_lengths
+        return fused_tdt_loss(*inputs, *transcripts, activation="relu", **self.moves.loss_options)
+
     def frames_needed(self, text: str) -> int:
         """Without duration 0, each label takes a frame, and so does the final blank."""
-        return super().frames_needed(text) if 0 in self.settings.durations else len(text) + 1
+        if 0 in self.settings.durations:
+            return super().frames_needed(text)
+        return len(self.vocabulary.encode(text)) + 1

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, cast
 import torch
 from torch import Tensor
 
+from ... import fused_rnnt_loss
 from ...decoding.model import JoinerStep, PredictorStep, State
 from ...lattice.checks import check_number
 from ..corpora.corpus import Batch
@@ -14,8 +15,10 @@ from ..corpora.vocabulary import Vocabulary
 from ..described import Described
 from ..moves import Moves
 from ..networks import Joiner, Predictor
-from ..searches.transducer import MAX_SYMBOLS, greedy_search
+from ..searches.transducer import MAX_SYMBOLS, greedy_batch
 from .recogniser import Decoded, ModelSettings, Recogniser
+
+JoinerInputs = tuple[Tensor, Tensor, Tensor, Tensor]  # both sides; the last layer's weight and bias
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,8 +75,21 @@ class Transducer(Recogniser):
 
     def loss(self, batch: Batch, *, step: int | None = None) -> dict[str, Tensor]:
         """The negative log-likelihood for each label, so long and short batches weigh the same."""
+        if self.settings.fused:
+            encoded, logit_lengths = self.encoder(batch.features, batch.feature_lengths)
+            joiner, predicted = self.joiner, self.predictor(batch.targets)
+            sides = joiner.from_encoder(encoded), joiner.from_predictor(predicted)
+            inputs = *sides, joiner.output.weight, joiner.output.bias
+            return {"loss": self.fused_loss(inputs, batch, logit_lengths)}
         logits, logit_lengths = self(batch)
         return {"loss": self.moves.loss(logits, batch.targets, logit_lengths, batch.target_lengths)}
+
+    def fused_loss(self, inputs: JoinerInputs, batch: Batch, logit_lengths: Tensor) -> Tensor:
+        """`moves.loss`, but never holding the logits. A recipe with other arcs has its own."""
+        if type(self.moves) is not Moves:
+            raise TypeError(f"the {self.name} recipe has no fused loss")
+        transcripts = batch.targets, logit_lengths, batch.target_lengths
+        return fused_rnnt_loss(*inputs, *transcripts, activation="relu", **self.moves.loss_options)
 
     def search_parts(self) -> tuple[PredictorStep, JoinerStep]:
         """The predictor and joiner as `rnnt_edu.decoding` calls them. Labels are `moves.columns`.
@@ -86,17 +102,18 @@ class Transducer(Recogniser):
             newest = classes[labels][:, None]
             before = state[0] if state else newest.expand(-1, self.predictor.context)
             window = torch.cat([before[:, 1:], newest], dim=1)
-            return self.predictor._embed(window), (window,)
+            return self.predictor.embed(window), (window,)
 
         return predictor, self.joiner
 
+    @torch.no_grad()
     def decode(self, features: Tensor) -> Decoded:
-        result = greedy_search(self, features)
-        return Decoded(result.text, result.decode_steps)
+        (result,) = greedy_batch(self, [self.encode(features)])
+        return Decoded.tidy(result.text, result.decode_steps)
 
     def frames_needed(self, text: str) -> int:
         """The lattice allows any number of labels in a frame, but the searches do not."""
-        return -(-len(text) // MAX_SYMBOLS)
+        return -(-len(self.vocabulary.encode(text)) // MAX_SYMBOLS)
 
     @property
     def node_values(self) -> int:

@@ -30,7 +30,7 @@ class BatchGradient:
 
     def __call__(self, utterances: Sequence[Utterance], step: int) -> dict[str, float]:
         """Return the whole batch's loss terms."""
-        whole = torch.tensor([len(utterance.text) for utterance in utterances])
+        whole = torch.tensor([len(self.model.vocabulary.encode(u.text)) for u in utterances])
         mine, weight = self._deal(utterances)
         pieces = split_by_length(self.model, mine, self.piece_values)
         rows = []

@@ -15,7 +15,7 @@ from ..corpora.corpus import Task, Utterance
 from ..models.recogniser import ModelSettings, Recogniser
 from ..recipes import find_recipe
 from .gradient import BatchGradient
-from .processes import rank_and_count
+from .processes import anyone, rank_and_count
 
 WARM_UP = 0.05  # the share of the steps over which the learning rate rises
 AVERAGED = 0.25  # the share of the steps, at the end, whose weights are averaged
@@ -39,16 +39,19 @@ def train(
     settings: ModelSettings | None = None,
     device: torch.device | str | None = None,
     callback: Callable[[int, Recogniser], object] | None = None,
+    stop: Callable[[], bool] | None = None,
     progress: bool = True,
 ) -> TrainingRun:
     """Train a new model with the recipe named `loss`, on CUDA if there is one.
 
-    `steps` defaults to the task's budget, or else the recipe's. `callback(step, model)` sees the
-    model before the first update (step 0) and after each one. The model returned is the mean of
-    the last weights. In a `process_group`, the processes share each batch of `batch_size`.
+    `steps` and `settings` default to the task's, or else the recipe's. `callback(step, model)` sees
+    the model before the first update (step 0) and after each one. Training ends early once `stop()`
+    is true. The model returned is the mean of the last weights. In a `process_group`, the processes
+    share each batch of `batch_size`.
     """
     recipe = find_recipe(loss)
-    steps = getattr(task, "default_steps", recipe.default_steps) if steps is None else steps
+    planned_steps, planned_settings = plan_for(task, loss)
+    steps, settings = planned_steps if steps is None else steps, settings or planned_settings
     _check_budget(steps=steps, batch_size=batch_size, seed=seed)
     device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
     rng = np.random.default_rng(seed)
@@ -71,8 +74,19 @@ def train(
                 bar.set_postfix_str(f"loss {np.mean(history['loss'][-50:]):.3f}", refresh=False)
                 if callback:
                     callback(step + 1, model.eval())
-    model.load_state_dict(optimiser.average.module.state_dict())
+                if stop and anyone(stop(), device):
+                    break
+    if optimiser.average.n_averaged:
+        model.load_state_dict(optimiser.average.module.state_dict())
     return TrainingRun(model.eval(), history)
+
+
+def plan_for(task: Task, loss: str) -> tuple[int, ModelSettings]:
+    """The steps and the settings with which the recipe named `loss` trains on `task` by default."""
+    recipe = find_recipe(loss)
+    if hasattr(task, "plan"):
+        return task.plan(loss)
+    return getattr(task, "default_steps", recipe.default_steps), recipe.settings_type()
 
 
 class _Optimiser:

@@ -4,9 +4,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
 from torch import distributed
+
+Value = TypeVar("Value")
 
 
 @contextmanager
@@ -28,6 +31,22 @@ def process_group() -> Iterator[int]:
         yield distributed.get_rank()
     finally:
         distributed.destroy_process_group()
+
+
+def anyone(says: bool, device: torch.device) -> bool:
+    """Whether any of the processes says so. All must ask, and all get the same answer."""
+    if rank_and_count()[1] == 1:
+        return says
+    distributed.all_reduce(votes := torch.tensor(float(says), device=device))
+    return bool(votes)
+
+
+def agreed(value: Value) -> Value:
+    """The first process's `value`, for results that rounding could make differ."""
+    values = [value]
+    if rank_and_count()[1] > 1:
+        distributed.broadcast_object_list(values)
+    return values[0]
 
 
 def rank_and_count() -> tuple[int, int]:
