@@ -7,20 +7,24 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from packaging.version import Version
 from tqdm import tqdm
 
+TRANSFORMERS = "5.27.1"  # the oldest that will do
 WEIGHTS = "model*.safetensors", "pytorch_model*.bin"  # the first kind that a model has is used
 
 
 def require_extra() -> None:
-    if not find_spec("transformers"):
+    """Colab, for one, brings a transformers of its own, which may be too old."""
+    if not find_spec("transformers") or Version(version("transformers")) < Version(TRANSFORMERS):
         raise ModuleNotFoundError(
-            "Hugging Face models need the `pretrained` extra; in rnnt_edu's source folder, "
-            'run: pip install ".[pretrained]"',
+            'Hugging Face models need the `pretrained` extra: run pip install ".[pretrained]" '
+            f'in the clone, or pip install "transformers>={TRANSFORMERS}" anywhere',
             name="transformers",
         )
 

@@ -154,7 +154,7 @@ class PretrainedTDT(Pretrained, TDTTransducer):
         shape = torch.Size((*sizes, U + 1, len(self.moves.columns)))
         if shape.numel() > MAX_VALUES:
             raise ValueError(
-                f"the lattice's logits {tuple(shape)} would take {4 * shape.numel() / 1e9:.1f} GB, "
-                f"and the limit is {4 * MAX_VALUES / 1e9:.1f} GB, or about 25 s of speech in all; "
+                f"the lattice's logits {tuple(shape)} would take {shape.numel() / 250e3:,.0f} MB, "
+                f"and the limit is {MAX_VALUES / 250e3:,.0f} MB, or about 20 s of speech in all; "
                 "take a shorter part. decode and force_align have no such limit"
             )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import tomllib
 
 import httpx2
 import huggingface_hub
@@ -16,7 +17,7 @@ from safetensors.torch import load_file, save_file
 from rnnt_edu import speech
 from rnnt_edu.speech.adapters import EncoderFeatures
 from tests.speech.adapters.tiny import noise, save_wav2vec2
-from tests.test_imports import run_python
+from tests.test_imports import ROOT, run_python
 
 COMMIT = "ab" * 20
 
@@ -198,6 +199,13 @@ def test_pickled_weights_are_read_only_as_tensors(hub, folder, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_an_old_transformers_is_refused_with_the_extras_own_bound(folder, monkeypatch):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    monkeypatch.setattr("rnnt_edu.speech.adapters.hub.version", lambda _: "4.57.0")
+    with pytest.raises(ImportError, match=project["optional-dependencies"]["pretrained"][0]):
+        speech.pretrained(folder)
+
+
 def test_the_default_install_works_and_says_how_to_get_the_extra():
     script = """
 from rnnt_edu import speech
@@ -210,4 +218,4 @@ print(main(["transcribe", "facebook/wav2vec2-base-960h", "talk.wav"]))
     without = "transformers huggingface_hub tokenizers safetensors"
     text, seconds, message, status = run_python(script, without=without).splitlines()
     assert (text, seconds, status) == (speech.DigitStrings().held_out[0].text, "0.02", "1")
-    assert message.endswith('pip install ".[pretrained]"')
+    assert 'pip install ".[pretrained]"' in message

@@ -89,9 +89,9 @@ def test_a_lattice_too_big_is_refused_before_it_is_built(folders):
     model = speech.pretrained(folders["parakeet-tdt"])
     model.predictor = model.joiner = None
     features, text = torch.zeros(45000, 17), "ab " * 9000
-    with pytest.raises(ValueError, match="the limit is 1.1 GB"):
+    with pytest.raises(ValueError, match="the limit is 1,074 MB"):
         speech.inspect_utterance(model, features, text)
-    with pytest.raises(ValueError, match="the limit is 1.1 GB"):
+    with pytest.raises(ValueError, match="the limit is 1,074 MB"):
         model.loss(speech.collate([speech.Utterance(features, text)], model.vocabulary))
 
 
