@@ -1,6 +1,7 @@
 """Transcripts and losses by transformers alone."""
 
 import re
+import warnings
 from typing import Any, NamedTuple
 
 import torch
@@ -30,7 +31,8 @@ class Reference(NamedTuple):
         """Without control tokens, such as <unk>."""
         inputs = self.inputs(samples)
         if self.tdt:
-            classes = self.model.generate(**inputs).sequences
+            with warnings.catch_warnings(action="ignore"):  # about the length that it chose itself
+                classes = self.model.generate(**inputs).sequences
         elif self.model.can_generate():
             classes = self.model.generate(**inputs)
         else:

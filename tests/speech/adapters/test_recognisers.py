@@ -8,8 +8,10 @@ import torch
 import transformers
 
 from rnnt_edu import speech
+from rnnt_edu.cli import main
 from tests.speech.adapters.reference import Reference
 from tests.speech.adapters.tiny import LETTERS, noise
+from tests.speech.sound_files import encode
 
 TEXTS = {"wav2vec2": "AB CC'A", "parakeet-ctc": "ab cab aa.", "parakeet-tdt": "ab cab aa."}
 
@@ -56,11 +58,14 @@ def test_evaluation_does_not_depend_on_the_batch(model, features):
 def test_the_searches_score_the_models_own_lattice(model, kind, features):
     features = features[:4]
     if kind == "parakeet-tdt":
-        best = speech.greedy_search(model, features)
+        greedy = speech.greedy_search(model, features)
+        beam = speech.beam_search(model, features, width=200)[0]
     else:
-        best = speech.ctc_greedy_search(model.log_probs(features), model.vocabulary)
-    inspection = model.inspect(features, best.labels)
-    assert best.log_prob <= inspection.best_path().log_prob + 1e-4 < 0
+        greedy = speech.ctc_greedy_search(model.log_probs(features), model.vocabulary)
+        beam = speech.ctc_beam_search(model.log_probs(features), model.vocabulary, width=200)[0]
+    assert greedy.log_prob <= model.inspect(features, greedy.labels).best_path().log_prob + 1e-4
+    exact = model.inspect(features, beam.labels).log_likelihood
+    assert beam.log_prob == pytest.approx(exact, abs=1e-2)
 
 
 def test_parakeets_predictor_steps_as_it_reads(folders):
@@ -83,6 +88,13 @@ def test_parakeet_starts_afresh_in_each_window_of_a_long_recording(folders):
     texts = map(Reference.load(folders["parakeet-tdt"]).transcribe, samples.tensor_split(cuts[:-1]))
     expected = " ".join(" ".join(texts).split())
     assert [result.text for result in model.decode_batch([features] * 2)] == [expected] * 2
+
+
+def test_words_are_aligned(model, kind, features):
+    words = speech.force_align(model, features, TEXTS[kind]).words
+    assert [word.text for word in words] == TEXTS[kind].split()
+    times = [time for word in words for time in (word.first, word.last)]
+    assert times == sorted(times) and 0 <= times[0] < times[-1] < 2
 
 
 def test_a_lattice_too_big_is_refused_before_it_is_built(folders):
@@ -149,3 +161,14 @@ def test_it_is_not_saved_as_a_checkpoint(model, tmp_path):
     with pytest.raises(speech.CheckpointError, match=r"speech\.pretrained\("):
         speech.save_checkpoint(model, tmp_path / "model.pt")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_commands_take_a_folder(model, folders, kind, tmp_path, capsys):
+    audio = tmp_path / "noise.wav"
+    audio.write_bytes(encode(noise(2), 16000, "wav", "pcm_f32le"))
+    assert main(["transcribe", str(folders[kind]), str(audio), "--json"]) == 0
+    features = speech.read_features(audio, model.feature_settings)
+    assert json.loads(capsys.readouterr().out)["text"] == model.decode(features).text
+    options = ["--text", TEXTS[kind], "--out", str(tmp_path), "--json"]
+    assert main(["align", str(folders[kind]), str(audio), *options]) == 0
+    assert len(json.loads(capsys.readouterr().out)["words"]) == len(TEXTS[kind].split())
