@@ -76,6 +76,10 @@ class Pretrained(Recogniser):
         for name, network in networks.items():
             self.add_module(name, deepcopy(network))
 
+    @property
+    def stride(self) -> int:
+        return EachFrame.stride
+
     def extra_repr(self) -> str:
         return repr(self.source)
 

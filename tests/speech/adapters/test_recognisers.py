@@ -49,6 +49,11 @@ def test_the_loss_is_transformers_own(model, folders, kind, features):
     assert terms["loss"] * len(model.vocabulary.encode(text)) == pytest.approx(expected, rel=1e-5)
 
 
+def test_a_feature_frame_is_a_lattice_frame(model, features):
+    assert len(model.encode(features)) * model.stride == len(features)
+    assert model.frame_seconds * len(features) == pytest.approx(2, abs=0.03)
+
+
 def test_evaluation_does_not_depend_on_the_batch(model, features):
     utterances = [speech.Utterance(features[:n], "a") for n in (25, 1, 7, 12)]
     alone = tuple(model.decode(utterance.features).text for utterance in utterances)
