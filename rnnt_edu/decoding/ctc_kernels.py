@@ -11,12 +11,10 @@ class.
 import math
 from typing import Any
 
-import numba
 import numpy as np
 
-from ..lattice.caching import keep_on_disk
+from .jit import Array, kernel
 
-Array = Any
 NONE = -1
 TINY = 1e-290
 """Below this share of the best, a probability would soon lose its digits."""
@@ -41,11 +39,7 @@ TALLY = np.dtype([("size", np.int64), ("nodes", np.int64), ("marks", np.int64), 
 """How much of the beam, the tree and the marks is in use; and the log of what the beam's 1 is."""
 
 
-def _kernel(function: Any) -> Any:
-    return keep_on_disk(numba.njit(nogil=True, error_model="numpy", _nrt=False)(function))
-
-
-@_kernel
+@kernel
 def _child(tree: Array, node: int, label: int) -> int:
     child = tree[node].child
     while child != NONE and tree[child].label != label:
@@ -53,7 +47,7 @@ def _child(tree: Array, node: int, label: int) -> int:
     return child
 
 
-@_kernel
+@kernel
 def _rank(keys: Array, items: Array, count: int, most: int, key: float, item: int) -> int:
     """Insert an item among the best `most`, which are in order, and return their new count."""
     at = min(count, most - 1)
@@ -66,13 +60,13 @@ def _rank(keys: Array, items: Array, count: int, most: int, key: float, item: in
     return min(count + 1, most)
 
 
-@_kernel
+@kernel
 def _ready(entry: Any, label: int) -> float:
     """The paths after which `label` is a new one. A repeat needs a blank before it."""
     return entry.in_blank if label == entry.label else entry.in_blank + entry.in_label
 
 
-@_kernel
+@kernel
 def propose(
     probs: Array, blank: int, bonus: float,
     beam: Array, pool: Array, tree: Array, marks: Array, tally: Array, keys: Array, items: Array,
@@ -116,7 +110,7 @@ def propose(
     return size + count
 
 
-@_kernel
+@kernel
 def keep(
     t: int, count: int,
     beam: Array, pool: Array, tree: Array, marks: Array, tally: Array, keys: Array, items: Array,
@@ -154,7 +148,7 @@ def keep(
             used.marks += 1
 
 
-@_kernel
+@kernel
 def cross(
     probs: Array, first: int, blank: int, bonus: float,
     beam: Array, pool: Array, tree: Array, marks: Array, tally: Array, keys: Array, items: Array,
@@ -165,7 +159,7 @@ def cross(
         keep(first + t, count, beam, pool, tree, marks, tally, keys, items)
 
 
-@_kernel
+@kernel
 def spell(node: int, mark: int, tree: Array, marks: Array, found: Array) -> int:
     """Write a prefix's labels and their frames at the end of `found` (2, T), and say from where."""
     at = found.shape[1]

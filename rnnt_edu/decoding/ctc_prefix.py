@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from torch import Tensor
 
+from .prefix_kernels import first_appearances, next_rows
+
 
 class CTCPrefix(NamedTuple):
     """Some labels, and the two top rows of their CTC forward variables.
@@ -31,26 +33,20 @@ class CTCPrefix(NamedTuple):
         The blank's entry is the log-probability that the transcript is just these labels.
         """
         # Sum over the frame at which v first appears. Whatever follows it has probability 1.
-        scores = np.logaddexp.reduce(self._ready() + self.log_probs, axis=0)
+        peaks, scores = np.empty((2, self.log_probs.shape[1]))
+        last = self.labels[-1] if self.labels else self.blank
+        first_appearances(
+            self.log_probs, self.ends_in_label, self.ends_in_blank, int(last), peaks, scores
+        )
         scores[self.blank] = np.logaddexp(self.ends_in_label[-1], self.ends_in_blank[-1])
         return scores
 
     def extend(self, label: int) -> Self:
         """The prefix with one more label: two more rows of the forward algorithm."""
-        in_label, in_blank = [-np.inf], [-np.inf]
-        for t, (ready, frame) in enumerate(zip(self._ready()[:, label], self.log_probs)):
-            in_label.append(np.logaddexp(in_label[t], ready) + frame[label])
-            in_blank.append(np.logaddexp(in_label[t], in_blank[t]) + frame[self.blank])
+        rows = np.empty((2, len(self.log_probs) + 1))
+        columns = self.log_probs[:, label], self.log_probs[:, self.blank]
+        repeats = self.labels[-1:] == (label,)  # and so needs a blank before it
+        next_rows(*columns, self.ends_in_label, self.ends_in_blank, repeats, rows)
         return self._replace(
-            labels=(*self.labels, label),
-            ends_in_label=np.array(in_label),
-            ends_in_blank=np.array(in_blank),
+            labels=(*self.labels, label), ends_in_label=rows[0], ends_in_blank=rows[1]
         )
-
-    def _ready(self) -> np.ndarray:
-        """(T, V) the paths over the first t frames after which class v would be a new label."""
-        either = np.logaddexp(self.ends_in_label, self.ends_in_blank)
-        ready = np.repeat(either[:-1, None], self.log_probs.shape[1], axis=1)
-        if self.labels:  # a repeat needs a blank before it
-            ready[:, self.labels[-1]] = self.ends_in_blank[:-1]
-        return ready

@@ -15,6 +15,16 @@ class Attended(NamedTuple):
     attention: Tensor  # (..., U+1, T) where each row looked, averaged over the heads
 
 
+class Reading(NamedTuple):
+    """The keys and values that a search has computed already. Each is (2, N, heads, length, -)."""
+
+    frames: Tensor  # of one utterance, so N is 1
+    labels: Tensor  # of N texts of one length
+
+    def of(self, texts: list[int]) -> "Reading":
+        return self._replace(labels=self.labels[:, texts])
+
+
 class AttentionDecoder(nn.Module):
     """Encoded frames and the labels so far -> logits for the next label, or for `eos`."""
 
@@ -44,9 +54,30 @@ class AttentionDecoder(nn.Module):
         recalled, _ = self.look_back(x, x, x, attn_mask=is_future, need_weights=False)
         x = self.norms[0](x + recalled)
         heard, attention = self.listen(x, frames, frames, key_padding_mask=is_padding)
-        x = self.norms[1](x + heard)
-        x = self.norms[2](x + self.feed_forward(x))
-        return Attended(self.output(x), attention)
+        return Attended(self._logits(x + heard), attention)
+
+    def _logits(self, x: Tensor) -> Tensor:
+        x = self.norms[1](x)
+        return self.output(self.norms[2](x + self.feed_forward(x)))
+
+    def start(self, encoded: Tensor) -> Reading:
+        """One text, not yet begun, for one utterance's frames (T, encoder_width)."""
+        frames = _project(self.listen, _add_positions(self.from_encoder(encoded)[None]))[1:]
+        return Reading(frames.contiguous(), frames[:, :, :, :0])
+
+    def step(self, reading: Reading, labels: Tensor) -> tuple[Tensor, Reading]:
+        """The next row of `forward`'s logits (N, V), given each text's newest label (N,).
+
+        The first label is `eos`. Earlier rows are not computed again, so a search's cost for a
+        label grows with T + U, and not with T times U.
+        """
+        x = _add_positions(self.embedding(labels)[:, None], first=reading.labels.shape[3])
+        projected = _project(self.look_back, x)
+        reading = reading._replace(labels=torch.cat([reading.labels, projected[1:]], dim=3))
+        x = self.norms[0](x + _attend(self.look_back, projected[0], reading.labels))
+        x = x.transpose(0, 1)  # all the texts ask about the same frames
+        heard = _attend(self.listen, _project(self.listen, x)[0], reading.frames)
+        return self._logits(x + heard)[0], reading
 
     def read(self, encoded: Tensor, texts: Sequence[Sequence[int]]) -> Attended:
         """Run N label sequences of one length against one utterance's frames (T, encoder_width)."""
@@ -55,9 +86,20 @@ class AttentionDecoder(nn.Module):
         return self(encoded.expand(len(labels), -1, -1), lengths, labels)
 
 
-def _add_positions(x: Tensor) -> Tensor:
+def _project(layer: nn.MultiheadAttention, x: Tensor) -> Tensor:
+    """x (B, N, width) -> the layer's queries, keys and values (3, B, heads, N, width / heads)."""
+    projected = F.linear(x, layer.in_proj_weight, layer.in_proj_bias)
+    return projected.unflatten(2, (3, layer.num_heads, -1)).permute(2, 0, 3, 1, 4)
+
+
+def _attend(layer: nn.MultiheadAttention, queries: Tensor, keys_and_values: Tensor) -> Tensor:
+    mixed = F.scaled_dot_product_attention(queries, keys_and_values[0], keys_and_values[1])
+    return layer.out_proj(mixed.transpose(1, 2).flatten(2))
+
+
+def _add_positions(x: Tensor, first: int = 0) -> Tensor:
     """Attention is blind to order, so mark each row of x (B, N, width) with sinusoids."""
     _, N, width = x.shape
     rates = 100 ** -(torch.arange(0, width, 2, device=x.device) / width)
-    angles = torch.arange(N, device=x.device)[:, None] * rates
+    angles = torch.arange(first, first + N, device=x.device)[:, None] * rates
     return x + torch.cat([angles.sin(), angles.cos()], dim=-1)[:, :width]

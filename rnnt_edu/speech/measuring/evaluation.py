@@ -9,6 +9,7 @@ import torch
 from ...decoding.checks import require_positive
 from ..corpora.corpus import Utterance, collate
 from ..models.recogniser import Recogniser
+from .batches import decode_all
 
 
 class ErrorRates(NamedTuple):
@@ -41,8 +42,8 @@ def error_rates(references: Sequence[str], hypotheses: Sequence[str]) -> ErrorRa
 
 
 def evaluate(model: Recogniser, utterances: Sequence[Utterance]) -> Evaluation:
-    """Decode each utterance with the model's usual search, and score the results."""
-    results = [model.decode(utterance.features) for utterance in utterances]
+    """Decode each utterance with the model's usual search, in batches, and score the results."""
+    results = decode_all(model, [utterance.features for utterance in utterances])
     hypotheses = tuple(result.text for result in results)
     wer, cer = error_rates([utterance.text for utterance in utterances], hypotheses)
     steps = [result.decode_steps for result in results if result.decode_steps is not None]
@@ -69,6 +70,6 @@ def evaluate_terms(
                 totals[name] = totals.get(name, 0.0) + term.item() * divisor
     finally:
         model.train(was_training)
-    labels = max(sum(len(utterance.text) for utterance in utterances), 1)
+    labels = max(sum(len(model.vocabulary.encode(utterance.text)) for utterance in utterances), 1)
     terms = {name: total / labels for name, total in totals.items()}
     return terms | {"wer": result.wer, "cer": result.cer}

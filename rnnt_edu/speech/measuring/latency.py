@@ -51,10 +51,13 @@ def emission_delay(model: Transducer, utterances: Sequence[Utterance]) -> Emissi
 
 def _word_delays(model: Transducer, utterance: Utterance) -> Iterator[WordDelay]:
     result = greedy_search(model, utterance.features)
-    seconds = [t * model.frame_seconds for t in result.label_frames]  # one for each character
-    spans = [match.span() for match in re.finditer(r"\S+", result.text)]
+    spellings = model.vocabulary.spellings
+    pieces = [(spellings[v], t) for v, t in zip(result.labels, result.label_frames)]
+    text = "".join(piece for piece, _ in pieces)
+    seconds = [t * model.frame_seconds for piece, t in pieces for _ in piece]  # for each character
+    spans = [match.span() for match in re.finditer(r"\S+", text)]
     hop = model.feature_settings.frame_seconds
-    for spoken, written in _matching_words(utterance.text, result.text):
+    for spoken, written in _matching_words(utterance.text, text):
         word, (start, end) = utterance.words[spoken], spans[written]
         yield WordDelay(
             word.text, seconds[start] - word.start * hop, seconds[end - 1] - word.end * hop

@@ -56,10 +56,13 @@ def joint_search(
     empty = CTCPrefix.empty(model.output(encoded).log_softmax(dim=-1), blank=eos)
     beam = [_Partial(empty, 0.0)]
     finished: Beam = {}
+    reading, newest = model.decoder.start(encoded), [eos]
     # CTC cannot spell more than T labels, but a decoder on its own might never stop.
     for _ in range(len(encoded) + 1):
-        decoder_scores, scores = _score(model, encoded, beam, ctc_weight)
+        logits, reading = model.decoder.step(reading, torch.tensor(newest, device=encoded.device))
+        decoder_scores, scores = _score(logits, beam, ctc_weight)
         finished |= {partial.ctc.labels: float(s) for partial, s in zip(beam, scores[:, eos])}
+        finished = best(finished, width)
         scores[:, eos] = -np.inf
         # More labels only lower a score, so drop whatever already trails a full set of answers.
         survivors = np.argwhere(scores > floor(finished, width)).tolist()
@@ -67,16 +70,16 @@ def joint_search(
         beam = [_Partial(beam[i].ctc.extend(v), decoder_scores[i, v]) for i, v in chosen]
         if not beam:
             break
-    return hypotheses(best(finished, width), model.vocabulary)
+        reading, newest = reading.of([i for i, _ in chosen]), [v for _, v in chosen]
+    return hypotheses(finished, model.vocabulary)
 
 
 def _score(
-    model: JointParts, encoded: Tensor, beam: list[_Partial], ctc_weight: float
+    logits: Tensor, beam: list[_Partial], ctc_weight: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The decoder's score and the joint score of each text followed by each class: two (N, V)."""
-    logits = model.decoder.read(encoded, [partial.ctc.labels for partial in beam]).logits
     so_far = np.array([partial.decoder_log_prob for partial in beam])
-    decoder = so_far[:, None] + logits[:, -1].log_softmax(dim=-1).cpu().numpy()
+    decoder = so_far[:, None] + logits.log_softmax(dim=-1).cpu().numpy()
     ctc = np.stack([partial.ctc.next_scores() for partial in beam])
     # A term of weight 0 is left out, because 0 * -inf is NaN.
     terms = [
