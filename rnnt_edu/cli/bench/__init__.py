@@ -28,6 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tools", action="store_true", help="time decoding, alignment and the explorer instead")
     add("--explorer", action="store_true", help="measure the explorer on a long utterance instead")
     add(
+        "--decoding",
+        nargs="*",
+        metavar="ROW",
+        help="instead, time the searches beside their peers: all, or some of ctc, ctc-pieces, "
+        "greedy, parakeet and joint",
+    )
+    add(
         "--gpu-report",
         action="store_true",
         help="instead, check the CUDA kernels, time them and print a table in Markdown",
@@ -37,11 +44,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.gpu_report:
         chosen = args.loss, args.shape, args.ragged, args.json, args.plot, args.tools
-        if any(chosen) or args.explorer or args.device == "cpu" or args.dtype != "float32":
+        if (
+            any(chosen)
+            or args.explorer
+            or args.decoding is not None
+            or args.device == "cpu"
+            or args.dtype != "float32"
+        ):
             raise ValueError("--gpu-report chooses its own rows, and takes only --seconds")
         from .gpu_report import print_report
 
         return print_report(args.seconds)
+
+    if args.decoding is not None:
+        from . import decoding
+
+        return decoding.print_rows(args.decoding, args.seconds, as_json=args.json)
 
     if args.explorer:
         from .explorer import print_rows
