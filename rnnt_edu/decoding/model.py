@@ -27,11 +27,12 @@ class Model:
     ) -> None:
         self.predictor, self.joiner, self.arcs = predictor, joiner, arcs
         self.frames, self.T = encoded.flatten(0, 1), encoded.shape[1]
+        self.device = encoded.device
 
     def indices(self, values: list[int] | np.ndarray) -> Tensor:
-        return torch.from_numpy(np.asarray(values, np.int64)).to(self.frames.device)
+        return torch.from_numpy(np.asarray(values, np.int64)).to(self.device)
 
-    def predict(self, labels: list[int], state: State | None) -> Memory:
+    def predict(self, labels: list[int] | np.ndarray, state: State | None) -> Memory:
         result, N = self.predictor(self.indices(labels), state), len(labels)
         if not (isinstance(result, tuple) and len(result) == 2):
             raise TypeError(
@@ -51,7 +52,7 @@ class Model:
             )
         return memory
 
-    def log_probs(self, rows: list[int], predicted: Tensor) -> np.ndarray:
+    def log_probs(self, rows: list[int] | np.ndarray, predicted: Tensor) -> np.ndarray:
         """(N, columns) on the host. Frame t of utterance b is row `b * T + t`."""
         logits = self.logits(self.frames.index_select(0, self.indices(rows)), predicted)
         log_probs = self.arcs.normalise(logits).cpu().numpy()
@@ -63,7 +64,7 @@ class Model:
                 f"joiner's logits for frame {t} of utterance {b} hold NaN or +inf, or are all "
                 "-inf; check `encoded`, `lengths` and the model's weights"
             )
-        return log_probs
+        return np.ascontiguousarray(log_probs)
 
     def internal_lm(self, predicted: Tensor, label_mask: np.ndarray) -> np.ndarray:
         """(N, columns) each label's log-probability with no sound, and 0 in the other columns."""

@@ -6,7 +6,7 @@ nodes that are on a path, and neither sees padding.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import torch
@@ -15,10 +15,9 @@ from torch import Tensor
 from ..lattice.checks import IntegerInput
 from .arcs import Arcs, arcs_for
 from .checks import check_batch, require_positive
+from .greedy_kernels import LABEL, PATH, STEP, WAY, take_arcs
 from .model import JoinerStep, Model, PredictorStep
 from .results import Hypothesis, Step
-
-LOWEST = np.finfo(np.float64).min
 
 
 def greedy(
@@ -56,103 +55,70 @@ def greedy(
     return walk(model, frames, max_symbols=max_symbols, overshoot=overshoot, trace=trace)
 
 
-@dataclass(slots=True)
-class _Path:
-    """One utterance's path so far."""
-
-    b: int
-    T: int
-    t: int = 0
-    in_frame: int = 0  # the labels written since t last changed
-    log_prob: float = 0.0
-    steps: int = 0
-    labels: list[int] = field(default_factory=list)
-    frames: list[int] = field(default_factory=list)
-    trace: list[Step] = field(default_factory=list)
-
-    def result(self) -> Hypothesis:
-        labels, frames, trace = tuple(self.labels), tuple(self.frames), tuple(self.trace)
-        return Hypothesis(labels, frames, self.log_prob, steps=self.steps, trace=trace)
-
-
 @torch.no_grad()
 def walk(
     model: Model, lengths: list[int], *, max_symbols: int, overshoot: bool, trace: bool
 ) -> list[Hypothesis]:
     """`greedy`, for any arcs."""
     require_positive(max_symbols=max_symbols)
-    chooser = _Chooser(model.arcs, max_symbols, overshoot)
-    paths = [_Path(b, T) for b, T in enumerate(lengths)]
+    ways, B = _way_table(model.arcs, overshoot), len(lengths)
+    paths = np.zeros(B, PATH)
+    paths["T"] = lengths
+    row, label = np.arange(B) * model.T, np.zeros(B, np.int64)  # each path's frame, and last label
     # These are written in place, and the predictor may have returned views of its own tensors.
-    memory = [part.clone() for part in model.predict([model.arcs.blank] * len(paths), None)]
-    moving = [path for path in paths if path.T]
-    waiting: list[_Path] = []
-    while moving:
-        predicted = memory[0].index_select(0, model.indices([path.b for path in moving]))
-        log_probs = model.log_probs([path.b * model.T + path.t for path in moving], predicted)
-        choices, moving = chooser.choose(moving, log_probs), []
-        for i, (path, token, is_label, duration, log_prob, capped) in enumerate(choices):
-            if trace:
-                row = tuple(log_probs[i].tolist())
-                path.trace.append(Step(path.t, len(path.labels), row, token, duration, capped))
-            if is_label:
-                path.labels.append(token)
-                path.frames.append(path.t)
-            path.t += duration
-            path.in_frame = 0 if duration else path.in_frame + 1
-            path.log_prob += log_prob
-            path.steps += 1
-            if path.t < path.T:
-                (waiting if is_label else moving).append(path)
+    memory = [part.clone() for part in model.predict([model.arcs.blank] * B, None)]
+    moving, waiting = np.flatnonzero(lengths), np.empty(B, np.int64)
+    steps, rows, label_mask, ready = [], [], None, 0
+    while len(moving):
+        log_probs = model.log_probs(row[moving], memory[0].index_select(0, model.indices(moving)))
+        if label_mask is None:
+            label_mask = model.arcs.label_mask(log_probs.shape[1])
+        steps.append(np.empty(len(moving), STEP))
+        still, ready = take_arcs(
+            log_probs, label_mask, ways, max_symbols,
+            paths, row, label, moving, waiting, ready, steps[-1],
+        )  # fmt: skip
+        moving = moving[:still]
+        if trace:
+            rows += log_probs.tolist()
         # To wait for every label would leave the batch idle through each utterance's pauses.
-        if waiting and len(waiting) >= len(moving):
-            rows = model.indices([path.b for path in waiting])
-            state = tuple(part.index_select(0, rows) for part in memory[1:])
-            for part, new in zip(memory, model.predict([p.labels[-1] for p in waiting], state)):
-                part.index_copy_(0, rows, new)
-            moving, waiting = moving + waiting, []
-    return [path.result() for path in paths]
+        if ready and ready >= still:
+            chosen = model.indices(waiting[:ready])
+            state = tuple(part.index_select(0, chosen) for part in memory[1:])
+            for part, new in zip(memory, model.predict(label[waiting[:ready]], state)):
+                part.index_copy_(0, chosen, new)
+            moving, ready = np.concatenate([moving, waiting[:ready]]), 0
+    # As bytes, because NumPy would compare the records' types piece by piece.
+    return list(_results(np.frombuffer(b"".join(x.tobytes() for x in steps), STEP), rows, paths))
 
 
-class _Chooser:
-    """Finds the likeliest arc that each path may take."""
+def _way_table(arcs: Arcs, overshoot: bool) -> np.ndarray:
+    ways = (arcs.overshooting() if overshoot else arcs).ways
+    if not overshoot and not any(way.blank is not None and way.duration == 1 for way in ways):
+        raise ValueError(
+            "no blank has duration 1, so a path could be stranded on the last frame; "
+            "expected durations to include 1, or overshoot=True"
+        )
+    table = [
+        (
+            LABEL if way.blank is None else way.blank,
+            way.duration,
+            1 if overshoot else way.frames_needed,
+            way.duration_column is not None,
+            way.duration_column or 0,
+        )
+        for way in ways
+    ]
+    return np.array(table, WAY)
 
-    def __init__(self, arcs: Arcs, max_symbols: int, overshoot: bool) -> None:
-        self.arcs, self.max_symbols = arcs.overshooting() if overshoot else arcs, max_symbols
-        ways = self.arcs.ways
-        self.needed = np.array([1 if overshoot else way.frames_needed for way in ways])
-        self.is_label = np.array([way.blank is None for way in ways])
-        if not (self.needed[~self.is_label] == 1).any():
-            raise ValueError(
-                "no blank has duration 1, so a path could be stranded on the last frame; "
-                "expected durations to include 1, or overshoot=True"
-            )
-        self.blanks = np.array([way.blank or 0 for way in ways])
-        self.durations = np.array([way.duration for way in ways])
-        self.timed = np.flatnonzero([way.duration_column is not None for way in ways])
-        self.timing = np.array([ways[k].duration_column for k in self.timed])
-        self.label_mask: np.ndarray | None = None
 
-    def choose(
-        self, paths: list[_Path], log_probs: np.ndarray
-    ) -> Iterator[tuple[_Path, int, bool, int, float, bool]]:
-        """Each path, with a token, whether that is a label, its duration, score and `capped`."""
-        if self.label_mask is None:
-            self.label_mask = self.arcs.label_mask(log_probs.shape[1])
-        rows, of_labels = np.arange(len(paths)), log_probs + self.label_mask
-        label = of_labels.argmax(1)
-        scores = log_probs[:, self.blanks].astype(np.float64)  # (N, ways)
-        scores[:, self.is_label] = of_labels[rows, label, None]
-        if len(self.timed):
-            scores[:, self.timed] += log_probs[:, self.timing]
-        fits = self.needed <= np.array([path.T - path.t for path in paths])[:, None]
-        # An arc of probability 0 still beats one that does not exist.
-        ranks = np.where(fits, np.maximum(scores, LOWEST), -np.inf)
-        way, capped = ranks.argmax(1), [False] * len(paths)
-        for i in [i for i, path in enumerate(paths) if path.in_frame >= self.max_symbols]:
-            capped[i] = bool(self.is_label[way[i]])
-            way[i] = np.where(self.is_label, -np.inf, ranks[i]).argmax()
-        is_label = self.is_label[way]
-        token = np.where(is_label, label, self.blanks[way])
-        columns = token, is_label, self.durations[way], scores[rows, way]
-        return zip(paths, *(column.tolist() for column in columns), capped)  # type: ignore[return-value]
+def _results(steps: np.ndarray, rows: list[list[float]], paths: np.ndarray) -> Iterator[Hypothesis]:
+    """Sort the steps into their paths. `rows` has each one's log-probabilities, for a trace."""
+    order = steps["b"].argsort(kind="stable")
+    written = order[steps["is_label"][order]]
+    labels, frames = (iter(steps[name][written].tolist()) for name in ("token", "t"))
+    taken = zip(order.tolist(), steps[order].tolist()) if rows else ()
+    trace = (Step(t, u, tuple(rows[i]), v, d, capped) for i, (_, t, u, v, d, _, capped) in taken)
+    for *_, U, count, log_prob in paths.tolist():
+        found = tuple(islice(labels, U)), tuple(islice(frames, U))
+        yield Hypothesis(*found, log_prob, steps=count, trace=tuple(islice(trace, count)))

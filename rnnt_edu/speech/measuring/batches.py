@@ -15,7 +15,7 @@ from ..searches.transducer import greedy_batch
 
 SEARCH_FRAMES = 1 << 16
 """The most feature frames in a batch, with its padding. A search gains from a large one."""
-ENCODER_FRAMES = 1 << 12
+ENCODER_FRAMES = 1 << 11
 """The same for the encoder, which gains from little padding and from staying in the cache."""
 
 
