@@ -46,7 +46,7 @@ def test_a_model_trained_on_a_manifest_transcribes_and_aligns(manifest, capsys):
 def test_a_checkpoint_never_replaces_an_input(manifest, tmp_path, capsys, out):
     path = manifest()
     before = (tmp_path / out).read_bytes()
-    status, _, (error,) = run(capsys, "train", "--manifest", path, "--steps", 1, "--out", out)
+    status, _, (error,) = run(capsys, "train", "--manifest", path, "--force", "--out", out)
     assert status == 1
     assert "one of the inputs" in error
     assert (tmp_path / out).read_bytes() == before
@@ -101,6 +101,12 @@ def test_a_phones_and_a_browsers_recordings_are_heard_and_a_cut_one_is_not(capsy
     status, out, (error,) = run(capsys, "transcribe", "rnnt", "a.m4a", "a.webm", "cut.wav")
     assert (status, out) == (1, ["a.m4a\tthree one four", "a.webm\tthree one four"])
     assert "cut.wav is truncated" in error
+
+
+def test_silence_first_gives_no_leading_space(capsys):
+    Path("a.wav").write_bytes(encode(np.pad(spoken(3, 1, 4)[0], (8000, 0)), 8000))
+    _, (line,), _ = run(capsys, "transcribe", "ctc", "a.wav")
+    assert line.startswith("a.wav\tthree ")
 
 
 def test_typed_text_gets_the_times_of_plain_text_from_an_option_or_a_file(capsys):

@@ -2,8 +2,10 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import torch
 
 from rnnt_edu.speech import RECIPES, force_align, pretrained
+from rnnt_edu.speech.corpora.pieces import WordPieces
 from rnnt_edu.speech.corpora.typed import TypedWord
 from rnnt_edu.speech.measuring.words import LEAD, TAIL, TimedLabel, time_words
 
@@ -15,6 +17,16 @@ def test_word_pieces_make_words_and_a_late_full_stop_does_not_stretch_one():
     assert (ray.text, tubes.text) == ("“X-ray", "tubes.”")
     assert ray[1:] == pytest.approx((1.0, 1.3, 0.95 - LEAD, 1.45 + TAIL))
     assert tubes[1:] == pytest.approx((3.0, 3.3, 2.95 - LEAD, 3.45 + TAIL))
+
+
+@pytest.mark.parametrize("loss", ["rnnt", "ctc"])
+def test_a_model_of_word_pieces_aligns_typed_words(loss):
+    torch.manual_seed(0)
+    model = RECIPES[loss](WordPieces(" ab", (" ab", "ba"))).eval()
+    alignment = force_align(model, torch.randn(40, 13), "Abba, ab!")
+    assert alignment.label_spellings == (" ab", "ba", " ab")
+    one, two, three = alignment.label_seconds
+    assert [word[:3] for word in alignment.words] == [("Abba,", one, two), ("ab!", three, three)]
 
 
 @pytest.mark.parametrize("seed", range(20))
