@@ -1,7 +1,9 @@
 """Calling somebody's transducer, and checking what it returns."""
 
-from collections.abc import Callable
-from typing import Any
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -20,14 +22,29 @@ Memory = tuple[Tensor, ...]
 
 
 class Model:
-    """A predictor and a joiner, with the batch `encoded` (B, T, D) that they are to decode."""
+    """A predictor and a joiner, with the utterances that they are to decode.
+
+    `frames` (N, D) holds them all, and utterance b's first frame is row `starts[b]`.
+    """
 
     def __init__(
-        self, encoded: Tensor, predictor: PredictorStep, joiner: JoinerStep, arcs: Arcs
+        self,
+        frames: Tensor,
+        starts: Iterable[int],
+        predictor: PredictorStep,
+        joiner: JoinerStep,
+        arcs: Arcs,
     ) -> None:
         self.predictor, self.joiner, self.arcs = predictor, joiner, arcs
-        self.frames, self.T = encoded.flatten(0, 1), encoded.shape[1]
-        self.device = encoded.device
+        self.frames, self.starts, self.device = frames, list(starts), frames.device
+
+    @classmethod
+    def of_batch(
+        cls, encoded: Tensor, predictor: PredictorStep, joiner: JoinerStep, arcs: Arcs
+    ) -> Self:
+        """For `encoded` (B, T, D)."""
+        B, T, _ = encoded.shape
+        return cls(encoded.flatten(0, 1), range(0, B * T, T), predictor, joiner, arcs)
 
     def indices(self, values: list[int] | np.ndarray) -> Tensor:
         return torch.from_numpy(np.asarray(values, np.int64)).to(self.device)
@@ -53,13 +70,14 @@ class Model:
         return memory
 
     def log_probs(self, rows: list[int] | np.ndarray, predicted: Tensor) -> np.ndarray:
-        """(N, columns) on the host. Frame t of utterance b is row `b * T + t`."""
+        """(N, columns) on the host, for these rows of `frames`."""
         logits = self.logits(self.frames.index_select(0, self.indices(rows)), predicted)
         log_probs = self.arcs.normalise(logits).cpu().numpy()
         # A softmax spreads NaN to all its columns, so one column stands for each softmax.
-        broken = np.isnan(log_probs[:, 0] + log_probs[:, -1])
-        if broken.any():
-            b, t = divmod(rows[broken.argmax()], self.T)
+        ends = log_probs[:, 0] + log_probs[:, -1]
+        if math.isnan(ends[first := ends.argmax()]):
+            b = bisect_right(self.starts, rows[first]) - 1
+            t = rows[first] - self.starts[b]
             raise ValueError(
                 f"joiner's logits for frame {t} of utterance {b} hold NaN or +inf, or are all "
                 "-inf; check `encoded`, `lengths` and the model's weights"

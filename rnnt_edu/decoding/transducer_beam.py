@@ -54,7 +54,9 @@ def beam(
             is the softmax over the labels alone when the joiner is given zeros for a frame.
     """
     frames = check_batch("encoded", encoded, "D", lengths)
-    model = Model(encoded, predictor, joiner, arcs_for(blank, big_blank_durations, durations))
+    model = Model.of_batch(
+        encoded, predictor, joiner, arcs_for(blank, big_blank_durations, durations)
+    )
     fusion = Fusion(lm, lm_weight, length_bonus)
     return BeamSearch(model, fusion, width, max_symbols, internal_lm_weight).run(frames)
 
@@ -99,6 +101,7 @@ class BeamSearch:
         check_number("internal_lm_weight", internal_lm_weight, low=0)
         self.model, self.fusion, self.width, self.max_symbols = model, fusion, width, max_symbols
         self.internal_lm_weight = internal_lm_weight
+        self.label_mask: np.ndarray | None = None  # until the joiner shows how wide it is
         self.children = WeakValueDictionary[tuple[_Prefix, int], _Prefix]()
         # The predictor's latest answers. A frame mostly asks about the same prefixes as the last.
         self.memories: dict[_Prefix, Memory] = {}
@@ -120,20 +123,25 @@ class BeamSearch:
         return results
 
     def _answer(self, questions: dict[int, tuple[int, _Beam]]) -> Iterator[tuple[int, _Answer]]:
-        rows = [b * self.model.T + t for b, (t, beam) in questions.items() for _ in beam]
+        rows = [self.model.starts[b] + t for b, (t, beam) in questions.items() for _ in beam]
         memories = self._recall({p: x for _, beam in questions.values() for p, x in beam.items()})
         predicted = torch.stack([memory[0] for memory in memories])
         log_probs = self.model.log_probs(rows, predicted).astype(np.float64)
-        if not self.fusion.classes:
-            self.fusion.check_classes(log_probs.shape[1] - self.model.arcs.duration_columns)
-        mask = self.model.arcs.label_mask(log_probs.shape[1])
-        extras = np.broadcast_to(mask.astype(np.float64) + self.fusion.bonus, log_probs.shape)
-        if self.internal_lm_weight:
-            extras = extras - self.internal_lm_weight * self.model.internal_lm(predicted, mask)
+        extras = self._extras(predicted, log_probs.shape[1])
         first = 0
         for b, (_, beam) in questions.items():
             part = slice(first, first := first + len(beam))
             yield b, _Answer(log_probs[part], extras[part], memories[part])
+
+    def _extras(self, predicted: Tensor, columns: int) -> np.ndarray:
+        if self.label_mask is None:
+            self.label_mask = self.model.arcs.label_mask(columns).astype(np.float64)
+            if not self.fusion.classes:
+                self.fusion.check_classes(columns - self.model.arcs.duration_columns)
+        extras = self.label_mask + np.full((len(predicted), 1), self.fusion.bonus)
+        if self.internal_lm_weight:
+            extras -= self.internal_lm_weight * self.model.internal_lm(predicted, self.label_mask)
+        return extras
 
     def _recall(self, beam: _Beam) -> list[Memory]:
         """The predictor's answer for each prefix, running it only for those that are new."""
@@ -147,7 +155,7 @@ class BeamSearch:
             paths,
         ) in beam.items():  # to the back of the queue; the empty one is its own source
             known[prefix] = known.pop(prefix, paths.source)
-        room = 4 * self.width * len(self.model.frames) // self.model.T
+        room = 4 * self.width * len(self.model.starts)
         for prefix in list(known)[:-room]:
             del known[prefix]
         return [known[prefix] for prefix in beam]
@@ -157,12 +165,11 @@ class BeamSearch:
         empty = _Prefix(None, self.model.arcs.blank, self.fusion.start, 0.0)
         arrivals[0][empty] = _Paths(0.0, None, start)
         for t in range(T):
-            waiting = arrivals.pop(t, {})
-            for written in range(self.max_symbols + 1):
-                if not (waiting := self._best(waiting, self._floor(arrivals))):
-                    break
+            waiting, written = self._best(arrivals.pop(t, {}), self._floor(arrivals)), 0
+            while waiting:
                 answer = yield t, waiting
                 waiting = self._take_arcs(t, T, waiting, answer, arrivals, written)
+                written += 1
         return self._results(arrivals[T])
 
     def _floor(self, arrivals: dict[int, _Beam]) -> float:
@@ -170,7 +177,8 @@ class BeamSearch:
         ahead: dict[_Prefix, float] = {}
         for beam in arrivals.values():
             for prefix, paths in beam.items():
-                ahead[prefix] = max(paths.score, ahead.get(prefix, -math.inf))
+                if prefix not in ahead or paths.score > ahead[prefix]:
+                    ahead[prefix] = paths.score
         return floor(ahead, self.width)
 
     def _best(self, beam: _Beam, above: float) -> _Beam:
@@ -180,11 +188,11 @@ class BeamSearch:
     def _take_arcs(
         self, t: int, T: int, beam: _Beam, answer: _Answer, arrivals: dict[int, _Beam], written: int
     ) -> _Beam:
-        """One round. It adds to `arrivals`, and returns the prefixes that are still in frame t."""
+        """One round. It adds to `arrivals`, and returns the best prefixes still in frame t."""
         staying: _Beam = {}
         entries, so_far = list(beam.items()), np.array([paths.score for paths in beam.values()])
         shortlist = self.fusion.shortlist(self.width)
-        labels, label_scores = _likeliest(answer, shortlist)
+        label_scores, least = answer.log_probs + answer.extras, -math.inf
         for way in self.model.arcs.ways:
             if way.frames_needed > T - t:
                 continue
@@ -200,14 +208,15 @@ class BeamSearch:
             elif written < self.max_symbols:
                 scores = scores[:, None] + label_scores
                 # A label that lands further on may be added to others there, so it has no floor.
-                above = -math.inf if way.duration else self._floor(arrivals)
-                for i, k in _above(scores, above, shortlist):
-                    (parent, paths), label = entries[i], int(labels[i, k])
+                if not way.duration:
+                    least = self._floor(arrivals)
+                for i, label in _above(scores, -math.inf if way.duration else least, shortlist):
+                    parent, paths = entries[i]
                     if child := self._child(parent, label, float(answer.extras[i, label])):
                         lm = child.lm_score - parent.lm_score - answer.extras[i, label]
-                        score = float(scores[i, k] + lm)
+                        score = float(scores[i, label] + lm)
                         _merge(there, child, _Paths(score, (t, paths.frames), answer.memories[i]))
-        return staying
+        return self._best(staying, least) if staying else {}
 
     def _child(self, parent: _Prefix, label: int, extra: float) -> _Prefix | None:
         """None if the language model forbids it."""
@@ -242,17 +251,10 @@ def _merge(beam: _Beam, prefix: _Prefix, paths: _Paths) -> None:
         beam[prefix] = paths
 
 
-def _likeliest(answer: _Answer, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each prefix's best `most` labels, and their scores."""
-    scores = torch.from_numpy(answer.log_probs + answer.extras)
-    best = scores.topk(min(most, scores.shape[1]))
-    return best.indices.numpy(), best.values.numpy()
-
-
 def _above(scores: np.ndarray, least: float, most: int) -> Iterator[tuple[int, int]]:
     """The places of the best `most` scores that are above `least`."""
     flat = scores.ravel()
-    places = np.flatnonzero(flat > least)
+    places = (flat > least).nonzero()[0]
     if len(places) > most:
-        places = places[np.argsort(-flat[places], kind="stable")[:most]]
+        places = places[flat[places].argpartition(-most)[-most:]]
     return (divmod(place, scores.shape[1]) for place in places.tolist())

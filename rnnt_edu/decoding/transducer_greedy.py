@@ -51,7 +51,9 @@ def greedy(
         trace: also return every step.
     """
     frames = check_batch("encoded", encoded, "D", lengths)
-    model = Model(encoded, predictor, joiner, arcs_for(blank, big_blank_durations, durations))
+    model = Model.of_batch(
+        encoded, predictor, joiner, arcs_for(blank, big_blank_durations, durations)
+    )
     return walk(model, frames, max_symbols=max_symbols, overshoot=overshoot, trace=trace)
 
 
@@ -64,7 +66,10 @@ def walk(
     ways, B = _way_table(model.arcs, overshoot), len(lengths)
     paths = np.zeros(B, PATH)
     paths["T"] = lengths
-    row, label = np.arange(B) * model.T, np.zeros(B, np.int64)  # each path's frame, and last label
+    row, label = (
+        np.array(model.starts, np.int64),
+        np.zeros(B, np.int64),
+    )  # each path's frame, and last label
     # These are written in place, and the predictor may have returned views of its own tensors.
     memory = [part.clone() for part in model.predict([model.arcs.blank] * B, None)]
     moving, waiting = np.flatnonzero(lengths), np.empty(B, np.int64)

@@ -66,6 +66,17 @@ class Toy(nn.Module):
         return "".join(self.spellings[v] for v in labels)
 
 
+class Broken:
+    def start(self):
+        return None
+
+    def step(self, state, label):
+        return math.nan, None
+
+    def end(self, state):
+        return 0.0
+
+
 def noise(B, T):
     return 2 * torch.randn(B, T, 3, dtype=torch.float64)
 
@@ -221,6 +232,7 @@ def test_bad_beam_options_are_refused(kind):
         ({"width": 2.5}, "expected an integer"),
         ({"lm": decoding.NGram.from_text(["a"])}, "such as WordModel"),
         ({"lm": decoding.Lexicon(["a"], ["", "a"])}, "lm spells 2 classes"),
+        ({"lm": Broken()}, "lm gave a score of nan"),
         ({"lm_weight": -1}, "lm_weight is -1"),
     ]:
         with pytest.raises((TypeError, ValueError), match=message):

@@ -9,6 +9,8 @@ from ...lattice.checks import check_number
 
 SHORTLIST = 8
 """A language model is asked about this many new prefixes for each place in the beam."""
+MOST_GAIN = 300
+"""In nats, for one label. CTC's beam holds probabilities, which much more would overflow."""
 
 
 @runtime_checkable
@@ -71,6 +73,10 @@ class Fusion:
         return scores if any(score > -math.inf for score in scores) else [0.0] * len(states)
 
     def _weighted(self, score: float) -> float:
-        if not score < math.inf:
-            raise ValueError(f"lm gave a score of {score}; expected a finite number or -inf")
-        return self.weight * float(score)
+        weighted = self.weight * float(score)
+        if not weighted < MOST_GAIN:
+            raise ValueError(
+                f"lm gave a score of {score}, with lm_weight={self.weight}; "
+                f"expected a number or -inf, and a product below {MOST_GAIN}"
+            )
+        return weighted

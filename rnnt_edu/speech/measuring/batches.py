@@ -19,7 +19,6 @@ ENCODER_FRAMES = 1 << 11
 """The same for the encoder, which gains from little padding and from staying in the cache."""
 
 
-@torch.no_grad()
 def decode_all(model: Recogniser, features: Sequence[Tensor]) -> list[Decoded]:
     """What `model.decode` says of each utterance."""
     order = sorted(range(len(features)), key=lambda i: len(features[i]))
@@ -44,12 +43,14 @@ def _decode(model: Any, features: list[Tensor]) -> list[Decoded]:
     if hasattr(model, "decode_batch"):
         return model.decode_batch(features)
     if _inherits(model, Transducer, "decode", "encode"):
-        paths = greedy_batch(model, _encode(model, features))
-        return [Decoded(" ".join(path.text.split()), path.decode_steps) for path in paths]
+        with torch.inference_mode():
+            paths = greedy_batch(model, _encode(model, features))
+        return [Decoded.tidy(path.text, path.decode_steps) for path in paths]
     if _inherits(model, CTCRecogniser, "decode", "encode", "log_probs"):
-        outputs = (model.output(frames) for frames in _encode(model, features))
+        with torch.inference_mode():
+            outputs = [model.output(frames) for frames in _encode(model, features)]
         texts = (ctc_greedy_search(logits, model.vocabulary).text for logits in outputs)
-        return [Decoded(" ".join(text.split())) for text in texts]
+        return [Decoded.tidy(text) for text in texts]
     return [model.decode(frames) for frames in features]
 
 

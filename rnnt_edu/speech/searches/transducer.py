@@ -1,11 +1,11 @@
 """Decoding a transducer: walking a lattice whose labels are not known in advance."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import ClassVar, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from ... import decoding
 from ...decoding.lm.fusion import Fusion
@@ -83,17 +83,18 @@ def greedy_batch(
 ) -> list[GreedyResult]:
     """`greedy_search` on several utterances' encoded frames (T, D), by default with no trace."""
     lengths = [len(frames) for frames in encoded]
-    parts = _parts(model, pad_sequence(list(encoded), batch_first=True))
+    parts = _parts(model, encoded)
     paths = walk(parts, lengths, max_symbols=max_symbols, overshoot=overshoot, trace=trace)
     return [_summarise(model, path) for path in paths]
 
 
-def _parts(model: TransducerParts, encoded: Tensor) -> Model:
-    return Model(encoded, *model.search_parts(), model.moves.arcs)
+def _parts(model: TransducerParts, encoded: Sequence[Tensor]) -> Model:
+    starts = accumulate(map(len, encoded[:-1]), initial=0)
+    return Model(torch.cat(list(encoded)), starts, *model.search_parts(), model.moves.arcs)
 
 
 def _summarise(model: TransducerParts, path: decoding.Hypothesis) -> GreedyResult:
-    labels = tuple(model.moves.classes[column] for column in path.labels)
+    labels = tuple(map(model.moves.classes.__getitem__, path.labels))
     return GreedyResult(
         text=model.vocabulary.decode(labels),
         labels=labels,
@@ -127,9 +128,7 @@ def beam_search(
     encoded, classes = model.encode(features), model.moves.classes
     fusion = Fusion(lm, lm_weight, length_bonus, classes=classes)
     fusion.check_classes(len(model.vocabulary))
-    search = BeamSearch(
-        _parts(model, encoded[None]), fusion, width, max_symbols, internal_lm_weight
-    )
+    search = BeamSearch(_parts(model, [encoded]), fusion, width, max_symbols, internal_lm_weight)
     found = search.run([len(encoded)])[0]
     beam = {tuple(classes[column] for column in h.labels): h.log_prob for h in found}
     return hypotheses(beam, model.vocabulary)

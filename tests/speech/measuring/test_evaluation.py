@@ -39,7 +39,7 @@ def test_batches_say_what_decode_says(task, monkeypatch, name):
     model, utterances = pretrained(name), task.held_out[:12]
     alone = [model.decode(utterance.features) for utterance in utterances]
     result = evaluate(model, utterances)
-    assert [text.split() for text in result.hypotheses] == [one.text.split() for one in alone]
+    assert result.hypotheses == tuple(one.text for one in alone)
     assert (result.decode_steps or 0) == sum(one.decode_steps or 0 for one in alone)
 
 

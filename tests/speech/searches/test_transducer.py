@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from rnnt_edu.speech import beam_search, error_rates, greedy_search, inspect_utterance
+from rnnt_edu.decoding import Lexicon
+from rnnt_edu.speech import Move, Moves, beam_search, error_rates, greedy_search, inspect_utterance
 
 
 def exact(model, features, text):
@@ -79,3 +80,21 @@ def test_options_below_one_are_refused(tiny):
         greedy_search(tiny(), torch.zeros(4, 13), max_symbols=0)
     with pytest.raises(ValueError, match="width is 0"):
         beam_search(tiny(), torch.zeros(4, 13), width=0)
+
+
+def test_the_searches_follow_a_table_of_ones_own(tiny):
+    class Monotonic(Moves):
+        table = Move(0, None, 1), Move(1, 1, 1), Move(2, 2, 1)
+
+    model, features = tiny(), torch.randn(12, 13)
+    model.moves = Monotonic(model.vocabulary)
+    model.joiner.output.bias.data[2] = 50
+    assert greedy_search(model, features).label_frames == (0, 1, 2, 3, 4)
+    assert beam_search(model, features)[0].text == "bbbbb"
+
+
+def test_a_lexicon_counts_labels_as_the_vocabulary_does(tiny):
+    model = tiny(0, "multiblank")
+    lexicon = Lexicon(["ab", "bba"], model.vocabulary.spellings)
+    beam = beam_search(model, torch.randn(12, 13), width=16, lm=lexicon)
+    assert {h.text for h in beam} == {"", "ab", "bba"}
