@@ -45,7 +45,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "multiblank": {"fused": True},
     "tdt": {"fused": True},
 }
-STEPS = {"rnnt": 1200}
+STEPS = {"rnnt": 1500, "ctc": 1300, "ctc-ce": 900, "pruned": 1200, "bat": 1000}  # or else the first
 SEARCH = {"width": 16, "lm_weight": 0.5, "length_bonus": 0.0}
 ENGLISH_SHARE, UNKNOWN_RATE = 0.5, 0.05
 
