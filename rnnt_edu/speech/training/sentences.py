@@ -37,7 +37,7 @@ CHOICES = 12  # batches drawn together, so that each can have utterances of one 
 
 # These were chosen on the development set. The pretrained encoder has done most of the listening,
 # so a shallow one does as well as the digits' does, and spelling needs a longer memory.
-SIZES: dict[str, Any] = {"dilations": (1,), "context": 4, "predictor_width": 64, "joiner_width": 96}
+SIZES: dict[str, Any] = {"dilations": (1, 4), "context": 3, "joiner_width": 96}
 CHANGES: dict[str, dict[str, Any]] = {
     "rnnt": {"fused": True},
     "ctc": {"dilations": (2, 8)},
@@ -45,8 +45,9 @@ CHANGES: dict[str, dict[str, Any]] = {
     "multiblank": {"fused": True},
     "tdt": {"fused": True},
 }
-STEPS = {"rnnt": 1500, "ctc": 1300, "ctc-ce": 900, "pruned": 1200, "bat": 1000}  # or else the first
-SEARCH = {"width": 16, "lm_weight": 0.5, "length_bonus": 0.0}
+STEPS = {"rnnt": 1500, "ctc": 1300, "ctc-ce": 900}
+OTHER_STEPS = 1200
+SEARCH = {"width": 16, "lm_weight": 0.8, "length_bonus": 1.0}
 ENGLISH_SHARE, UNKNOWN_RATE = 0.5, 0.05
 
 
@@ -83,7 +84,7 @@ class Sentences:
 
     def plan(self, loss: str) -> tuple[int, ModelSettings]:
         """The steps and the settings that `train` gives the recipe named `loss` on this task."""
-        return STEPS.get(loss, STEPS["rnnt"]), planned_settings(loss)
+        return STEPS.get(loss, OTHER_STEPS), planned_settings(loss)
 
     def clip(self, utterance: Utterance) -> Clip:
         """The audio of an utterance from any of the task's parts."""
@@ -92,7 +93,7 @@ class Sentences:
                 return Clip(read_recording(name), ENCODER.sample_rate, known.text)
         raise ValueError(f"{utterance.text!r} is not a recording of the task, so it has no audio")
 
-    def language_model(self, vocabulary: Vocabulary | None = None) -> dict[str, Any]:
+    def language_model(self) -> dict[str, Any]:
         """The options that give a beam search a trigram model of words, for the task's vocabulary.
 
         It knows the training prompts, and how common each of 20,000 English words is.
@@ -103,8 +104,8 @@ class Sentences:
         ngram = with_word_frequencies(
             NGram.from_text(prompts, words=english), english, ENGLISH_SHARE
         )
-        spellings = (vocabulary or self.vocabulary).spellings
-        return {"lm": WordModel(ngram, spellings, unknown_rate=UNKNOWN_RATE), **SEARCH}
+        words = WordModel(ngram, self.vocabulary.spellings, unknown_rate=UNKNOWN_RATE)
+        return {"lm": words, **SEARCH}
 
     def sample(self, count: int, rng: np.random.Generator) -> list[Utterance]:
         """Draw `count` training utterances of about one length, so a batch has little padding."""

@@ -8,7 +8,15 @@ import pytest
 import torch
 
 from rnnt_edu import cli
-from rnnt_edu.speech import RECIPES, Sentences, evaluate, pretrained, train
+from rnnt_edu.speech import (
+    RECIPES,
+    Sentences,
+    ctc_beam_search,
+    error_rates,
+    evaluate,
+    pretrained,
+    train,
+)
 from rnnt_edu.speech.checkpoint import MODELS_FOLDER
 from rnnt_edu.speech.training.sentences import SENTENCES_FOLDER
 from tests.test_imports import run_python
@@ -59,6 +67,25 @@ def test_the_packaged_models_meet_their_targets(sentences, loss, most):
     assert model.settings == sentences.plan(loss)[1]
     assert torch.equal(model.feature_settings.projection, sentences.feature_settings.projection)
     assert evaluate(model, sentences.held_out).wer <= most
+
+
+def test_a_language_model_cuts_ctcs_errors_by_a_quarter(sentences):
+    model, options = pretrained("sentences-ctc"), sentences.language_model()
+    texts = [
+        ctc_beam_search(model.log_probs(features), model.vocabulary, **options)[0].text
+        for features, _, _ in sentences.held_out
+    ]
+    fused = error_rates([utterance.text for utterance in sentences.held_out], texts).wer
+    assert fused <= 0.75 * evaluate(model, sentences.held_out).wer
+
+
+def test_the_language_model_is_a_distribution_with_only_the_training_texts_phrases(sentences):
+    ngram = sentences.language_model()["lm"].ngram
+    heard = "\n".join(f"<s> {utterance.text} </s>" for utterance in sentences.training)
+    assert all(" ".join(gram) in heard for gram in ngram.log_probs if len(gram) > 1)
+    for history in [(), ("<s>",), ("please", "enter")]:
+        scores = [ngram.step(history, word)[0] for word in (*ngram.words, "</s>", "<unk>")]
+        assert np.exp(scores).sum() == pytest.approx(1)
 
 
 def test_only_new_audio_needs_transformers():
