@@ -62,7 +62,7 @@ def test_every_recipe_learns(loss, tokens):
 
 
 @pytest.mark.parametrize(("loss", "most"), [("rnnt", 0.16), ("ctc", 0.2)])
-def test_the_packaged_models_meet_their_targets(sentences, loss, most):
+def test_the_packaged_models_are_accurate_and_belong_to_the_task(sentences, loss, most):
     model = pretrained(f"sentences-{loss}")
     assert model.settings == sentences.plan(loss)[1]
     assert torch.equal(model.feature_settings.projection, sentences.feature_settings.projection)
