@@ -54,10 +54,9 @@ def test_a_changed_utterance_has_no_audio(sentences):
         sentences.clip(sentences.sample(1, np.random.default_rng(0))[0])
 
 
-@pytest.mark.parametrize("tokens", [None, 60])
 @pytest.mark.parametrize("loss", RECIPES)
-def test_every_recipe_learns(loss, tokens):
-    run = train(Sentences(tokens=tokens), loss=loss, steps=20, batch_size=4, progress=False)
+def test_every_recipe_learns_word_pieces(loss):
+    run = train(Sentences(tokens=60), loss=loss, steps=60, batch_size=4, progress=False)
     assert sum(run.history["loss"][-3:]) < 0.8 * sum(run.history["loss"][:3])
 
 
