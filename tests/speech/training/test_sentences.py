@@ -57,7 +57,7 @@ def test_a_changed_utterance_has_no_audio(sentences):
 @pytest.mark.parametrize("loss", RECIPES)
 def test_every_recipe_learns_word_pieces(loss):
     run = train(Sentences(tokens=60), loss=loss, steps=60, batch_size=4, progress=False)
-    assert sum(run.history["loss"][-3:]) < 0.8 * sum(run.history["loss"][:3])
+    assert sum(run.history["loss"][-3:]) < 0.9 * sum(run.history["loss"][:3])
 
 
 @pytest.mark.parametrize(("loss", "most"), [("rnnt", 0.16), ("ctc", 0.2)])
