@@ -54,7 +54,9 @@ def test_hat(engine):
         return ((1 - blank) * labels[batch[0][b, u] - 1] if is_label else blank).log()
 
     lattice = describe_rnnt(logits, *batch, blank=0)
-    assert_sums_paths(engine["hat_loss"](logits, *batch), logits, lattice, weigh)
+    padding = torch.zeros(2, 6, 4, 1)
+    padding[1, 5:] = padding[1, :, 3:] = torch.nan
+    assert_sums_paths(engine["hat_loss"](logits + padding, *batch), logits, lattice, weigh)
 
 
 def test_alignment_restriction(engine):

@@ -20,14 +20,14 @@ LARGE_TABLE = 1 << 26
 
 
 class Alignment(NamedTuple):
-    """The best paths. Frames are -1 in the padding, and wherever there is no best path."""
+    """The best paths. Frames are -1 in the padding, and for any label that is not written."""
 
     log_prob: Tensor
     """(B,) -inf if there is no path, and NaN if the logits hold NaN or +inf."""
     first: Tensor
     """(B, U) the frame that writes each label."""
     last: Tensor
-    """(B, U) the last frame that stays on it. In a transducer that is the same frame."""
+    """(B, U) the last frame that stays on it. In the built-in transducers, the same frame."""
 
 
 @eager
@@ -37,14 +37,15 @@ def align(
     """Each utterance's best path: its score, and the frames of its labels.
 
     It takes what `lattice_loss` takes. The path is that of `sum_paths(..., semiring="max")`, ties
-    included, and nothing here has a gradient. A label is written by an arc that climbs and whose
-    class is not `lattice.blank`. CTC on the Numba rung needs far less memory than T x U.
+    included, and nothing here has a gradient. A label is written by an arc that climbs past it,
+    unless its class is `lattice.blank`. CTC on the Numba rung needs far less memory than T x U.
     """
     plan = plan_for_logits(lattice, logits, normalise)
     logits = logits.detach()
     blank = NO_ARC if lattice.blank is None else int(lattice.blank) % int(plan.columns[1])
     on_host = _suits_host(plan, backend, logits.device) and logits.ndim == 3
     labels = _ctc_labels(lattice, plan, blank) if on_host else None
+    rows_per_label = 2 if labels is not None or _has_blank_rows(lattice, plan, blank) else 1
     if labels is not None:
         from .cpu.ctc_alignment import align_ctc  # only now, because it imports Numba
 
@@ -52,11 +53,11 @@ def align(
     else:
         scores = arc_scores(lattice, logits, normalise=normalise, backend=backend)
         log_prob, used = sum_paths(lattice, scores, semiring="max", backend=backend)
-        frames = _read_frames(plan, blank, (used == 1).nonzero().cpu().numpy())
+        frames = _read_frames(plan, blank, rows_per_label, (used == 1).nonzero().cpu().numpy())
     # Tables of classes have U + 1 rows, or 2U + 1 where the blanks have rows of their own.
     shapes = [np.shape(arc.classes) for arc in lattice.arcs]
     rows = min((shape[1] for shape in shapes if shape), default=plan.classes.shape[3])
-    U = rows // 2 if labels is not None or _has_blank_rows(lattice, plan, blank) else rows - 1
+    U = rows // 2 if rows_per_label == 2 else rows - 1
     padded = np.full((2, len(logits), U), -1, np.int64)
     padded[:, :, : frames.shape[2]] = frames[:, :, :U]
     first, last = (torch.from_numpy(values).to(logits.device) for values in padded)
@@ -89,26 +90,29 @@ def _ctc_labels(lattice: Lattice, plan: Plan, blank: int) -> Integers | None:
     return np.where(real[:, 1::2], stay[:, 1::2], blank)
 
 
-def _read_frames(plan: Plan, blank: int, path: Integers) -> Integers:
+def _read_frames(plan: Plan, blank: int, rows_per_label: int, path: Integers) -> Integers:
     """(2, B, rows) the labels' first and last frames, from each (b, t, w, k) on the best paths."""
     b, t, w, k = path.T
-    classes, climbs = plan.classes[b, 0, k, plan.start[b, t] + w], plan.steps[k, DU] > 0
+    u, du = plan.start[b, t] + w, plan.steps[k, DU]
+    classes, climbs = plan.classes[b, 0, k, u], du > 0
     # A run is an arc, and those after it that repeat its class without climbing.
     begins = np.ones(len(path), bool)
     begins[1:] = climbs[1:] | (classes[1:] != classes[:-1]) | (b[1:] != b[:-1])
     firsts, lasts = np.flatnonzero(begins), np.flatnonzero(np.roll(begins, -1))
     writes = climbs[firsts] & (classes[firsts] != blank)
     firsts, lasts = firsts[writes], lasts[writes]
-    owner = b[firsts]
-    number = np.arange(len(owner)) - np.searchsorted(owner, owner)
+    # By row u a path has passed ceil(u / rows_per_label) labels. One arc may pass several.
+    before, after = (-(-row[firsts] // rows_per_label) for row in (u, u + du))
     frames = np.full((2, len(plan.frames), plan.classes.shape[3]), -1, np.int64)
-    frames[:, owner, number] = t[firsts], t[lasts]
+    for i in range((after - before).max(initial=0)):
+        own = before + i < after
+        frames[:, b[firsts[own]], before[own] + i] = t[firsts[own]], t[lasts[own]]
     return frames
 
 
 def _has_blank_rows(lattice: Lattice, plan: Plan, blank: int) -> bool:
     """Whether the lattice is of CTC's kind: it skips or ends on two rows, and labels are odd."""
-    if plan.end_rows == 1 and all(arc.du < 2 for arc in lattice.arcs):
+    if (plan.tops % 2).any() or (plan.end_rows == 1 and all(arc.du < 2 for arc in lattice.arcs)):
         return False
     classes, du = plan.classes[:, 0], plan.steps[:, DU, None]
     landing = np.arange(classes.shape[2]) + du

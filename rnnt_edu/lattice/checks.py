@@ -46,7 +46,8 @@ def check_number(name: str, value: float, low: float = -math.inf, high: float = 
     except TypeError:
         raise TypeError(f"{name} is {value!r}; expected a number") from None
     if not (is_finite and low <= value <= high):
-        raise ValueError(f"{name} is {value}; expected a finite number in [{low}, {high}]")
+        span = "" if (low, high) == (-math.inf, math.inf) else f" in [{low}, {high}]"
+        raise ValueError(f"{name} is {value}; expected a finite number{span}")
 
 
 def check_choice(name: str, value: str, choices: Sequence[str]) -> None:

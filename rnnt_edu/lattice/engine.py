@@ -115,7 +115,7 @@ class _ArcScores(torch.autograd.Function):
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
         refuse_second_derivative()
         logits, overflow, normalisers = ctx.saved_tensors
-        flow, _ = ctx.rung.to_fronts(ctx.plan, upstream, 0.0)
+        flow, _ = ctx.rung.to_fronts(ctx.plan, upstream, 0.0)  # this plan has no biases to add
         # Stage 3 differentiates a loss, which is minus the scores.
         scale = poison(flow.new_full((len(flow),), -1.0), overflow)
         return ctx.rung.gradient(ctx.plan, logits, normalisers, flow, scale, math.inf), None, None
@@ -186,7 +186,8 @@ class _SumPaths(torch.autograd.Function):
 
 def _through_total(plan: Plan, occupancy: Tensor, upstream: Tensor) -> Tensor:
     """The gradient of the log of the total is the occupancy."""
-    gradient, scales = occupancy * upstream[:, None, None, None], plan.gradient_scales[0]
+    gradient = occupancy * upstream[:, None, None, None]
+    (scales,) = plan.gradient_scales  # scores count as one softmax
     if (scales != 1).any():
         gradient *= upstream.new_tensor(scales)
     # 0 * inf must stay 0. On a CPU, asking first is far quicker than masking.
@@ -213,7 +214,7 @@ def entropy(lattice: Lattice, scores: Tensor, *, backend: str = "auto") -> Tenso
     """
     occupancy = sum_paths(lattice, scores, backend=backend).occupancy
     # A path is a choice at each node that it visits, so its surprise is the sum of theirs. The
-    # choices' probabilities always sum to 1, so their own change adds nothing to the gradient.
+    # surprise needs no gradient: over a node's arcs, sum(p * d log p) = d sum(p) = d 1 = 0.
     with torch.no_grad():
         share = occupancy / occupancy.sum(3, keepdim=True)
         surprise = share.log_().neg_().nan_to_num_(0.0, 0.0)

@@ -65,7 +65,7 @@ class Plan(NamedTuple):
 
 def plan_for_logits(lattice: Lattice, logits: Tensor, normalise: bool = True) -> Plan:
     """The lattice's plan, once it is certain that every node has a row of logits."""
-    shared = getattr(logits, "ndim", 4) == 3
+    shared = getattr(logits, "ndim", 4) <= 3
     check_floats("logits", logits, ("B", "T", "V") if shared else ("B", "T", "W", "V"))
     plan = make_plan(lattice, logits.shape[1], logits.shape[-1], normalise)
     _check_fit(plan, "logits", logits)

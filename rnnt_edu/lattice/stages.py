@@ -2,8 +2,10 @@
 
     logits --score--> arc log-weights --sweep--> occupancy --gradient--> d loss / d logits
 
-Logits are (B, T, R, V), where R is 1 if the nodes of a frame share them. Between the stages, values
-are stored *by front*, (B, N, K, J), as `plan.py` describes. Users see them *by node*, (B, T, W, K).
+Logits are (B, T, R, V), where R is 1 if the nodes of a frame share them. Users see one number for
+each of K kinds of arc *by node*, (B, T, W, K). A *front* is a set of nodes that do not depend on
+each other, such as one of RNN-T's diagonals. Between the stages, numbers are stored *by front*,
+(B, N, K, J): N fronts of up to J nodes. A `Plan` says where each node is.
 
 Stages 1 and 3 also take a *tile*, so that nobody need hold all the logits: the logits (n, V) of n
 real nodes, and those nodes' places in (B, T, W), flattened and in rising order.

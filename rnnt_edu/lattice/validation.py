@@ -30,7 +30,12 @@ def _checked(lattice: Lattice, frame_axis: int, columns: int) -> Lattice:
     frames, tops = host_integers(frames=lattice.frames, tops=lattice.tops)
     if frames.ndim != 1 or not len(frames):
         raise ValueError(f"frames has shape {frames.shape}; expected (B,), with B at least 1")
-    check_lengths("frames", frames, len(frames), 1, frame_axis)
+    check_lengths("frames", frames, len(frames), 1, math.inf)
+    if max(frames.tolist()) > frame_axis:
+        raise ValueError(
+            f"frames[{frames.argmax()}] is {frames.max()}, but the logits or scores have "
+            f"{frame_axis} frames; expected them as (B, T, ...), with T at least {frames.max()}"
+        )
     check_lengths("tops", tops, len(frames), 0, math.inf)
     rows = _within("the number of rows", max(tops.tolist()) + 1, 1, MAX_ROWS)
     limit = columns or 2**31  # scores have no classes to run out of
@@ -55,10 +60,8 @@ def _check_arc(arc: Arc, tops: Integers, rows: int, tokens: range, durations: ra
         dt, du = _within("dt", arc.dt, 0, math.inf), _within("du", arc.du, 0, math.inf)
         if dt + du == 0:
             raise ValueError("dt and du are 0; every arc must step right, up or both")
-        check_number("delay_penalty", arc.delay_penalty)
-        check_number("gradient_scale", arc.gradient_scale)
-        if arc.bias != -math.inf:
-            check_number("bias", arc.bias)
+        for name in ("bias", "delay_penalty", "gradient_scale"):
+            _check_constant(name, getattr(arc, name))
         column = arc.duration_class
         if durations:
             column = _within("duration_class", column, durations[0], durations[-1])
@@ -69,6 +72,16 @@ def _check_arc(arc: Arc, tops: Integers, rows: int, tokens: range, durations: ra
         raise ValueError(f"arc {arc.name!r}: {error}") from None
     numbers = float(arc.bias), float(arc.delay_penalty), float(arc.gradient_scale)
     return Arc(arc.name, dt, du, classes, column, *numbers, bool(arc.may_end))
+
+
+def _check_constant(name: str, value: Any) -> None:
+    if getattr(value, "requires_grad", False) or np.ndim(value):
+        raise ValueError(
+            f"{name} is {value!r}; expected one fixed number. Add anything that is learned, or "
+            "that varies, to the scores between arc_scores and sum_paths"
+        )
+    if not (name == "bias" and value == -math.inf):
+        check_number(name, value)
 
 
 def _check_classes(classes: Any, tops: Integers, rows: int, tokens: int) -> int | Integers:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from rnnt_edu import describe_ctc, describe_rnnt
-from rnnt_edu.lattice import NO_ARC, Band, align, alignment
+from rnnt_edu.lattice import NO_ARC, Arc, Band, Lattice, align, alignment
 from rnnt_edu.lattice.cpu import ctc_alignment
 from rnnt_edu.lattice.plan import make_plan
 from tests.contract import DTYPES, ENGINE_RUNGS, SIMULATED, SUBJECTS, device_for
@@ -20,15 +20,23 @@ from tests.lattice.enumeration import class_of, lattices, paths_of, randn, walk
 every_rung = pytest.mark.parametrize("backend", ENGINE_RUNGS)
 
 
-def frames_of(lattice, b, path):
-    """[first, last] for each label that the path writes."""
-    frames, held = [], None
+def frames_of(lattice, b, path, U):
+    """[first, last] for each of U labels, which have one row each, or two as in CTC."""
+    rows = min(np.shape(arc.classes)[1] for arc in lattice.arcs if np.ndim(arc.classes))
+    label_rows = range(1, rows, 1 if rows - 1 == U else 2)
+    frames, written, held = [[-1, -1] for _ in range(U)], [], None
     for t, u, _, k in path:
-        climbs, column = lattice.arcs[k].emits, class_of(lattice.arcs[k], b, u)
-        if climbs and column != lattice.blank:
-            frames, held = [*frames, [t, t]], column
-        elif not climbs and column == held:
-            frames[-1][1] = t
+        du, column = lattice.arcs[k].du, class_of(lattice.arcs[k], b, u)
+        if du and column != lattice.blank:
+            written, held = (
+                [own for own, row in zip(frames, label_rows) if u < row <= u + du],
+                column,
+            )
+            for own in written:
+                own[:] = t, t
+        elif not du and column == held:
+            for own in written:
+                own[1] = t
         else:
             held = None
     return frames
@@ -42,9 +50,9 @@ def check_against_every_path(lattice, logits, backend):
         best = max(score for score, _ in paths)
         assert log_prob == pytest.approx(best)
         # Arcs that read the same classes in another order tie, but for rounding.
-        answers = [frames_of(lattice, b, path) for score, path in paths if score >= best - 1e-9]
-        padded = [frames + [[-1, -1]] * (len(first) - len(frames)) for frames in answers]
-        assert [list(pair) for pair in zip(first, last)] in padded
+        tied = (path for score, path in paths if score >= best - 1e-9)
+        answers = [frames_of(lattice, b, path, len(first)) for path in tied]
+        assert [list(pair) for pair in zip(first, last)] in answers
     return found
 
 
@@ -102,6 +110,20 @@ def test_the_label_axis_is_that_of_the_targets(backend, width, length):
         logits = torch.zeros(shape, device=device_for(backend))
         lattice = describer(logits, targets, [2], [length], blank=0)
         assert align(lattice, logits, backend=backend).first.shape == (1, width)
+
+
+@pytest.mark.parametrize(
+    "arc, heard, top, expected",
+    [
+        (Arc("star", 1, 2, 4), [4, 0, 0, 3], 3, [0, 0, 3]),
+        (Arc("star", 1, 2, 4), [0, 1, 0, 0], 1, [1, -1, -1]),
+        (Arc("delete", 1, 1, 0), [0, 2, 0, 3], 3, [-1, 1, 3]),
+    ],
+)
+def test_a_label_keeps_its_place_when_others_are_skipped(arc, heard, top, expected):
+    arcs = Arc("blank", 1, 0, 0), Arc("label", 1, 1, np.array([[1, 2, 3, NO_ARC]])), arc
+    logits = 9.0 * torch.nn.functional.one_hot(torch.tensor([heard]), 5)
+    assert align(Lattice(arcs, [4], [top], blank=0), logits).first.tolist() == [expected]
 
 
 def test_ctc_by_hand():

@@ -1,6 +1,7 @@
 """The engine's steps, for every loss's lattice and for random ones, against enumeration."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -234,6 +235,23 @@ def test_a_lattice_edited_before_backward_gives_the_same_gradient(backend):
     for table in (lattice.frames, lattice.tops, lattice.band.start, lattice.arcs[1].classes):
         np.copyto(table, 1)
     assert_close(torch.autograd.grad(total, x), before, rtol=0, atol=0)
+
+
+@pytest.mark.slow
+@every_loss
+def test_the_steps_inside_torch_compile(subject, backend):
+    case = subject.case([3, 2], [2, 1])
+
+    def loss(x):
+        lattice = subject.lattice(replace(case, floats=[x]))
+        return entropy(lattice, 2 * arc_scores(lattice, x, backend=backend), backend=backend)
+
+    torch.compiler.reset()
+    results = (
+        with_gradient(f, case.floats[0], backend)
+        for f in (loss, torch.compile(loss, backend="eager"))
+    )
+    assert_close(*results)
 
 
 def test_torch_func_is_refused_with_the_reason(backend):

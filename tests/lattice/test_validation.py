@@ -24,7 +24,7 @@ def blank_with(**change):
 
 FAULTS = [
     ({"frames": np.array([5, -1])}, r"frames\[1\] is -1"),
-    ({"frames": np.array([6, 4])}, r"frames\[0\] is 6 .*at most 5"),
+    ({"frames": np.array([6, 4])}, r"frames\[0\] is 6, but the logits or scores have 5"),
     ({"frames": np.array([5.0, 4.5])}, "frames has dtype float64"),
     ({"tops": np.array([2, -1])}, r"tops\[1\] is -1"),
     ({"tops": np.array([2])}, r"tops has shape \(1,\)"),
@@ -42,6 +42,8 @@ FAULTS = [
     (blank_with(dt=0), "every arc must step"),
     (blank_with(dt=1.5), "dt is 1.5"),
     (blank_with(bias=math.nan), "bias is nan"),
+    (blank_with(bias=torch.ones((), requires_grad=True)), "expected one fixed number"),
+    (blank_with(delay_penalty=np.ones(2)), "delay_penalty is array"),
     (blank_with(duration_class=3), "duration_columns is 0"),
     ({"duration_columns": 1}, "duration_class is None"),
 ]

@@ -5,10 +5,19 @@ the paths through that node divide among its arcs. Pouring one unit of flow in a
 dividing it by those shares gives each arc's occupancy, alpha * weight * beta / total, with no
 second round of exp and log. One array holds the weights, then the shares, then the occupancy.
 
-The semiring changes only how a node's arcs are joined. With MAX the best arc gets the whole share,
-so the flow follows the best path. With EXPECTATION the weights are costs, and the shares come from
-an earlier sweep's occupancy. Beta is then the cost still to come, on average, and what is poured is
-the change in flow when each arc's log-weight grows by a little of its cost.
+The semiring changes only how a node's arcs are joined. With onward = weight + beta where it lands:
+
+                 beta at the node       share of arc k         flow along arc k
+    LOG          log sum exp(onward)    softmax(onward)        share * inflow
+    MAX          max(onward)            1 for the best         share * inflow
+    EXPECTATION  sum(share * onward)    occupancy / its sum    share * inflow + change
+
+EXPECTATION is LOG differentiated, as each log-weight grows by a little of a *cost*. Its weights are
+those costs, and its beta is the cost still to come, on average. An arc that is dearer than that
+draws change = occupancy * (onward - beta) from its rivals, and the changes are poured onwards. It
+needs a second array, since the changes replace the costs while the shares replace the occupancy.
+
+`convert` and `full` take an array only to copy its dtype.
 """
 
 import math
@@ -86,13 +95,13 @@ def sum_onward(onward: Array, size: int, shares: Array, beta: Array) -> None:
 def keep_best(onward: Array, size: int, shares: Array, beta: Array) -> None:
     """The same for MAX: of arcs that tie, the first gets the share."""
     for j in range(0, size, LANES):
-        peak, best = full(onward, -math.inf), full(onward, -1.0)
+        peak, winner = full(onward, -math.inf), full(onward, -1.0)
         for k in range(len(onward)):
-            best = where(peak < get(onward, k, j), k, best)
+            winner = where(peak < get(onward, k, j), k, winner)
             peak = maximum(peak, get(onward, k, j))
         put(beta, 0, j, peak)
         for k in range(len(onward)):
-            put(shares, k, j, where(best == k, full(shares, 1.0), 0.0))
+            put(shares, k, j, where(winner == k, full(shares, 1.0), 0.0))
 
 
 @helper
@@ -140,7 +149,8 @@ def sweep_beta(
 def pour_flow(plan: Plan, b: int, shares: Array, flows: Array, is_change: bool) -> None:
     """What flows into a node flows out of it, by its arcs' shares. `flows` may be `shares`."""
     kinds = len(plan.steps)
-    flows[0, :, 1:] = 0.0  # flow enters at the start node, and none at its neighbours
+    # One unit enters at the start node, so its shares are its flows already. None enters beside it.
+    flows[0, :, 1:] = 0.0
     for n in range(1, last_front(plan, b) + 1):
         for j in range(0, plan.sizes[b, n], LANES):
             inflow = full(flows, 0.0)

@@ -38,6 +38,7 @@ def ctc_loss(
     return ctc_objective(*batch, blank, normalise).loss(logits, reduction, zero_infinity, backend)
 
 
+@eager
 def describe_ctc(
     logits: Tensor,
     targets: IntegerInput,

@@ -42,12 +42,14 @@ class JoinerInputs:
         check_floats("weight", weight, ("V", "D"))
         bias = weight.new_zeros(len(weight)) if bias is None else bias
         check_floats("bias", bias, ("V",))
-        D, device = encoder_out.shape[2], encoder_out.device
-        if weight.shape != (len(bias), D) or {weight.device, bias.device} != {device}:
-            raise ValueError(
-                f"weight has shape {tuple(weight.shape)} on {weight.device}, and bias "
-                f"{tuple(bias.shape)} on {bias.device}; expected (V, D={D}) and (V,) on {device}"
-            )
+        V, D, device = len(weight), encoder_out.shape[2], encoder_out.device
+        for name, x, shape in ("weight", weight, (V, D)), ("bias", bias, (V,)):
+            if (x.shape, x.device) != (shape, device):
+                expected = f"(V, D={D})" if name == "weight" else f"(V={V},), as weight has,"
+                raise ValueError(
+                    f"{name} has shape {tuple(x.shape)} on {x.device}; "
+                    f"expected {expected} on {device}"
+                )
         self.tensors = encoder_out, predictor_out, weight, bias
         self.activation, self.dropout = activation, float(dropout)
 

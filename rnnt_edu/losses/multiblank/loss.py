@@ -46,6 +46,7 @@ def multiblank_loss(
     return objective.loss(logits, reduction, zero_infinity, backend)
 
 
+@eager
 def describe_multiblank(
     logits: Tensor,
     targets: IntegerInput,

@@ -46,6 +46,7 @@ def pruned_loss(
     return objective.loss(logits, reduction, zero_infinity, backend, clamp)
 
 
+@eager
 def describe_pruned(
     logits: Tensor,
     targets: IntegerInput,

@@ -57,6 +57,7 @@ def rnnt_loss(
     return objective.loss(logits, reduction, zero_infinity, backend, clamp)
 
 
+@eager
 def describe_rnnt(
     logits: Tensor,
     targets: IntegerInput,

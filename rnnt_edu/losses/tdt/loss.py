@@ -50,6 +50,7 @@ def tdt_loss(
     return objective.loss(logits, reduction, zero_infinity, backend)
 
 
+@eager
 def describe_tdt(
     logits: Tensor,
     targets: IntegerInput,
