@@ -14,7 +14,7 @@ from torch import Tensor
 from .backends import load_backend
 from .description import Lattice
 from .engine import as_rows
-from .passes import sum_by_front
+from .fronts import Fronts
 from .plan import CROSSED, DT, DU, Plan, plan_for_logits, plan_for_scores
 from .stages import Backend, Overflow
 from .validation import check_lattice
@@ -52,6 +52,7 @@ class Inspection:
         self.classes = torch.as_tensor(plan.classes[0, 0].T)
         """(top+1, K) the class that each arc reads; negative where there is no such arc."""
         self._plan, self._weights = plan, weights_by_front
+        self._fronts = Fronts(plan, weights_by_front.device)
 
     def __repr__(self) -> str:
         arcs = ", ".join(f"{arc.name} ({arc.dt}, {arc.du})" for arc in self.arcs)
@@ -78,13 +79,13 @@ class Inspection:
     @cached_property
     def alpha(self) -> Tensor:
         """(T+1, top+1) the log-probability of reaching each node from the start."""
-        by_front = sum_by_front(self._plan, self._weights[0].numpy(), forwards=True)
+        by_front = self._fronts.alpha(self._weights)[0].numpy()
         return self._on_grid(by_front).masked_fill_(~self.inside, -torch.inf)
 
     @cached_property
     def beta(self) -> Tensor:
         """(T+1, top+1) the log-probability of going on from each node to the end."""
-        return self._on_grid(sum_by_front(self._plan, self._weights[0].numpy(), forwards=False))
+        return self._on_grid(self._fronts.beta(self._weights)[0].numpy())
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -126,8 +127,8 @@ class Inspection:
     @cached_property
     def log_path_count(self) -> float:
         """Its logarithm, which is quick at any size: the sum over paths if each arc weighs 1."""
-        ones = np.where(self._weights[0].numpy() > -np.inf, np.float32(0), np.float32(-np.inf))
-        return float(sum_by_front(self._plan, ones, forwards=False)[0, 0])
+        ones = torch.where(self._weights > -torch.inf, 0.0, -torch.inf)
+        return float(self._fronts.beta(ones)[0, 0, 0])
 
     def best_path(self) -> Path:
         """The most probable path (Viterbi): the same sweep, with max in place of the sum."""

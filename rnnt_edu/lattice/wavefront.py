@@ -27,12 +27,12 @@ class Wavefront(Backend[Plan]):
     def sweep(
         self, plan: Plan, weights: Tensor, *, semiring: Semiring = "log", flow: bool
     ) -> Swept:
-        fronts, precise = Fronts(plan, weights.device), weights.to(sum_dtype(weights.device))
-        beta = fronts.beta(precise, keep_best if semiring == "max" else add)
+        fronts = Fronts(plan, weights.device)
+        beta = fronts.beta(weights, keep_best if semiring == "max" else add)
         if flow and semiring == "max":
-            weights.copy_(fronts.best_arcs(precise, beta))
+            weights.copy_(fronts.best_arcs(weights, beta))
         elif flow:
-            weights.copy_(fronts.occupancy(precise, fronts.alpha(precise), beta))
+            weights.copy_(fronts.occupancy(weights, fronts.alpha(weights), beta))
         return Swept(beta[:, 0, 0].to(weights.dtype, copy=True), weights)
 
     def gradient(

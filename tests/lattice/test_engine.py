@@ -110,6 +110,13 @@ def test_inspection_of_any_lattice(drawn):
         assert share == pytest.approx(lattice.arc_occupancy[t, u, k].item())
 
 
+def test_the_wavefront_rung_takes_its_fronts_in_several_parts(monkeypatch):
+    monkeypatch.setattr("rnnt_edu.lattice.fronts.AT_ONCE", 1)
+    logits = randn(2, 150, 5, 4)
+    lattice = banded()._replace(frames=np.array([150, 70]), band=None)
+    assert_close(run(lattice, logits, "wavefront"), run(lattice, logits, "numba"))
+
+
 def test_samples_follow_the_occupancy():
     lattice = inspect_logits(banded(), randn(2, 5, 3, 4))[0]
     visits = torch.zeros_like(lattice.arc_occupancy)
