@@ -4,6 +4,7 @@ PACKAGES = {
     "rnnt_edu": "Losses",
     "rnnt_edu.lattice": "The engine",
     "rnnt_edu.examples": "Examples",
+    "rnnt_edu.decoding": "Decoding",
     "rnnt_edu.speech": "Speech",
     "rnnt_edu.display": "Figures and widgets",
 }

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import torch
 
 from ..lattice.plan import ALIGNMENT
-from ..losses.fused.joiner import TILE_NUMBERS, suits_onednn
+from ..losses.fused.joiner import TILE_NUMBERS
+from ..losses.products import suits_onednn
 
 PARTS = ("logits and their gradient", "activations", "tables", "other")
 

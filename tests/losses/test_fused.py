@@ -15,6 +15,7 @@ from rnnt_edu.examples import random_batch
 from rnnt_edu.losses.fused import joiner, tiled
 from rnnt_edu.losses.fused.hidden import ACTIVATIONS, HiddenLayer, new_dropout
 from rnnt_edu.losses.fused.wavefront import fire
+from rnnt_edu.losses.products import suits_onednn
 from tests.contract import DTYPES, ENGINE_RUNGS, RUNGS, device_for, up_to
 
 # Labels are 1..5, and the blanks and durations are among the other classes.
@@ -252,7 +253,7 @@ def test_onednn_sees_few_shapes_and_can_be_turned_off(tiles_of):
                 run(fused("rnnt"), *draw(T=T, dtype=torch.float32))
         return {str(e.input_shapes) for e in profiler.events() if e.name.startswith("mkldnn::")}
 
-    assert len(shapes()) == 3 * joiner.suits_onednn(torch.ones(1, 1))
+    assert len(shapes()) == 3 * suits_onednn(torch.ones(1, 1))
     with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
         assert not shapes()
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from types import ModuleType
 
-import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from ...lattice.autograd import loss_dtype
+from ..products import linear
 from .hidden import Dropout, HiddenLayer
 
 TILE_NUMBERS = {"cpu": 1 << 19, "cuda": 1 << 24}
@@ -21,13 +20,6 @@ def tile_size(weight: Tensor) -> int:
     return max(numbers // max(weight.shape), min(256, numbers))
 
 
-def suits_onednn(weight: Tensor) -> bool:
-    """Where torch's usual matrix product is MKL's, which on recent AMD cores has half the speed."""
-    mkl, onednn = torch.backends.mkl, torch.backends.mkldnn
-    has_both = mkl.is_available() and onednn.is_available() and bool(onednn.enabled)
-    return has_both and weight.is_cpu and weight.dtype == torch.float32
-
-
 class Joiner:
     """hidden @ weight.T + bias. `kernels` is the rung's module for the hidden layer."""
 
@@ -36,7 +28,7 @@ class Joiner:
     ) -> None:
         by_frame, by_row, self.weight, self.bias = self.inputs = inputs
         self.kernels, self.layer = kernels, HiddenLayer(by_frame, by_row, activation, dropout)
-        self.size, self.by_onednn = tile_size(self.weight), suits_onednn(self.weight)
+        self.size = tile_size(self.weight)
 
     def tiles(self, nodes: Tensor) -> Sequence[Tensor]:
         return nodes.split(self.size) if len(nodes) else ()
@@ -72,7 +64,4 @@ class Joiner:
     def _linear(
         self, nodes: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None = None
     ) -> Tensor:
-        # oneDNN compiles and keeps half a megabyte for each new shape, so it gets whole tiles only.
-        if self.by_onednn and len(nodes) == self.size:
-            return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
-        return F.linear(x, weight, bias)
+        return linear(x, weight, bias, recurs=len(nodes) == self.size)

@@ -2,11 +2,18 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...decoding.model import State
+from ...losses.products import linear
+
+FEW_ROWS = 32
+"""Up to this many rows, a search meets the same shapes again and again."""
+
+
+def _linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return linear(x, weight, bias, recurs=x.ndim == 2 and len(x) <= FEW_ROWS)
 
 
 class LSTMPredictor(nn.Module):
@@ -28,8 +35,12 @@ class LSTMPredictor(nn.Module):
         state = state or (x.new_zeros(len(x), self.lstm.hidden_size),) * (2 * self.lstm.num_layers)
         after: list[Tensor] = []
         # On a CPU, calling the LSTM itself would repack all its weights for this one step.
-        for layer, weights in enumerate(self.lstm.all_weights):
-            x, cell = torch.lstm_cell(x, tuple(state[2 * layer : 2 * layer + 2]), *weights)
+        for layer, (from_input, from_hidden, *biases) in enumerate(self.lstm.all_weights):
+            hidden, cell = state[2 * layer : 2 * layer + 2]
+            gates = _linear(x, from_input, biases[0]) + _linear(hidden, from_hidden, biases[1])
+            let_in, keep, new, let_out = gates.chunk(4, dim=1)
+            cell = keep.sigmoid() * cell + let_in.sigmoid() * new.tanh()
+            x = let_out.sigmoid() * cell.tanh()
             after += x, cell
         return self.output(x), tuple(after)
 
@@ -42,4 +53,4 @@ class SumJoiner(nn.Module):
         self.activation, self.output = joint.activation, joint.head
 
     def forward(self, encoded: Tensor, predicted: Tensor) -> Tensor:
-        return self.output(self.activation(encoded + predicted))
+        return _linear(self.activation(encoded + predicted), self.output.weight, self.output.bias)
