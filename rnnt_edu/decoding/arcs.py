@@ -11,6 +11,7 @@ from torch import Tensor
 from ..lattice.checks import check_integer
 from ..losses.checks import check_durations
 from ..losses.multiblank.lattice import blank_classes
+from ..losses.tdt.lattice import check_blank_can_move
 
 
 class Way(NamedTuple):
@@ -63,8 +64,7 @@ def arcs_for(blank: int, big_blank_durations: Sequence[int], durations: Sequence
         raise ValueError(
             "got both big_blank_durations and durations; a model is multi-blank or TDT, not both"
         )
-    if not any(durations):
-        raise ValueError(f"durations is {list(durations)}; expected one of at least 1, for blanks")
+    check_blank_can_move(durations)
     columns = list(enumerate(durations, start=-len(durations)))
     ways = (
         *(Way(blank, d, column) for column, d in columns if d > 0),  # 0 would go nowhere

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..lattice.autograd import loss_dtype
 from ..lattice.checks import IntegerInput
 from ..losses.checks import check_class
 from .checks import check_batch, check_peaks
@@ -27,7 +28,7 @@ def ctc_greedy(
     blank = check_class("blank", blank, logits.shape[2])
     results = []
     for b, T in enumerate(frames):
-        rows = logits[b, :T].to(torch.promote_types(logits.dtype, torch.float32))
+        rows = logits[b, :T].to(loss_dtype(logits))
         rows = rows.log_softmax(1) if normalise else rows
         peaks, classes = (x.cpu() for x in rows.max(1))
         check_peaks(peaks, b)

@@ -11,6 +11,7 @@ from itertools import starmap
 import torch
 from torch import Tensor
 
+from .autograd import loss_dtype
 from .cells import Cells
 from .plan import Plan
 from .stages import Forward, Semiring, poison
@@ -45,7 +46,7 @@ class SlowRung(Wavefront):
             log_totals[b] = log_total.detach()
             if found:
                 slopes[b, :frames] = found[0]
-        like = logits.device, torch.promote_types(logits.dtype, torch.float32)
+        like = logits.device, loss_dtype(logits)
         return Forward(log_totals.to(*like), cells.find_overflow(logits), (slopes.to(*like),))
 
     def backward(

@@ -88,7 +88,7 @@ BACKEND = Wavefront("wavefront")
 def _softmaxes(cells: Cells, logits: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
     """For each softmax: log-probabilities (B, T, R, V), and the columns read from each row."""
     rows = logits[:, :, : cells.plan.width]
-    rows = rows.to(torch.promote_types(rows.dtype, torch.float32))
+    rows = rows.to(loss_dtype(rows))
     rows = rows.masked_fill(~cells.real_rows(rows), 0.0)
     for s, (first, stop) in enumerate(pairwise(cells.plan.columns.tolist())):
         columns = (cells.classes(s) - first).clamp(min=0)

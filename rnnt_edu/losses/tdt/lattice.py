@@ -8,6 +8,11 @@ from ..checks import Transcripts
 from ..rnnt import lattice as rnnt
 
 
+def check_blank_can_move(durations: tuple[int, ...]) -> None:
+    if not any(durations):
+        raise ValueError(f"durations is {list(durations)}; expected one of at least 1, for blanks")
+
+
 def tdt_lattice(
     transcripts: Transcripts, columns: dict[int, int], sigma: float, options: rnnt.Options
 ) -> Lattice:

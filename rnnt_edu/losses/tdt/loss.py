@@ -14,7 +14,7 @@ from ..module import LossModule
 from ..objective import Objective, references
 from ..rnnt.lattice import Options
 from . import loops, paths
-from .lattice import arc_weights, tdt_lattice
+from .lattice import arc_weights, check_blank_can_move, tdt_lattice
 
 
 @eager
@@ -92,8 +92,7 @@ def tdt_objective(
 ) -> Objective:
     check_number("sigma", sigma)
     durations = check_durations("durations", durations, least=0)
-    if not any(durations):
-        raise ValueError(f"durations is {list(durations)}; expected one of at least 1, for blanks")
+    check_blank_can_move(durations)
     V = batch.shape[3] - len(durations)
     if V < 1:
         raise ValueError(
